@@ -1,0 +1,59 @@
+// Package chat is the seam between structout and a language model: messages,
+// requests, responses and the [Model] interface. Wrap any client in a
+// [ModelFunc], or use an adapter from the providers folder.
+package chat
+
+import (
+	"context"
+
+	"github.com/structout/structout/schema"
+)
+
+// Model exchanges a request for a reply.
+//
+// An implementation is safe for concurrent use, leaves the request unchanged,
+// stops when the context ends, and returns an error for a request that it
+// cannot honour. A refusal or a cut-off reply is a [Response] with its
+// [Finish], not an error; a failed exchange is a [*ProviderError].
+//
+// Two further methods are optional; see [ProfileOf] and [StreamOf].
+type Model interface {
+	Complete(ctx context.Context, req *Request) (*Response, error)
+}
+
+// ModelFunc makes a function a [Model].
+type ModelFunc func(context.Context, *Request) (*Response, error)
+
+// Complete calls f.
+func (f ModelFunc) Complete(ctx context.Context, req *Request) (*Response, error) {
+	return f(ctx, req)
+}
+
+// Profile says what a model offers. The zero Profile is a model that calls
+// tools, can be made to, and takes any JSON Schema.
+type Profile struct {
+	_ struct{}
+
+	// Native reports that the model takes [Request.Format].
+	Native bool `json:"native,omitempty"`
+	// NativeWithTools reports that it takes a Format beside Tools.
+	NativeWithTools bool `json:"native_with_tools,omitempty"`
+	// NoTools reports that it cannot call tools.
+	NoTools bool `json:"no_tools,omitempty"`
+	// NoForcedTool reports that it refuses [ToolChoiceRequired].
+	NoForcedTool bool `json:"no_forced_tool,omitempty"`
+	// Dialect is the part of JSON Schema that it enforces.
+	Dialect schema.Dialect `json:"dialect,omitzero"`
+}
+
+// ProfileOf returns the result of m's method
+//
+//	Profile() Profile
+//
+// or the zero Profile if m has none.
+func ProfileOf(m Model) Profile {
+	if p, ok := m.(interface{ Profile() Profile }); ok {
+		return p.Profile()
+	}
+	return Profile{}
+}

@@ -1,0 +1,56 @@
+package chat
+
+import "encoding/json"
+
+// Request is one call of a [Model].
+type Request struct {
+	_ struct{}
+
+	// Instructions is the system prompt.
+	Instructions string    `json:"instructions,omitempty"`
+	Messages     []Message `json:"messages"`
+	Tools        []Tool    `json:"tools,omitempty"`
+	// ToolChoice says whether the model must call one of Tools.
+	ToolChoice ToolChoice `json:"tool_choice,omitempty"`
+	// Format asks for native structured output: text that fits a schema.
+	Format *Format `json:"format,omitempty"`
+	// MaxTokens caps the reply. Zero leaves the cap to the adapter.
+	MaxTokens int `json:"max_tokens,omitempty"`
+	// Temperature is sent only when set, since some models refuse any.
+	Temperature *float64 `json:"temperature,omitempty"`
+}
+
+// Tool describes a function that the model may call.
+type Tool struct {
+	_ struct{}
+
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Schema is the JSON Schema of the arguments. The order of its keys matters.
+	Schema json.RawMessage `json:"schema"`
+	// Strict says that Schema is in the provider's dialect, and asks the
+	// provider to enforce it.
+	Strict bool `json:"strict,omitempty"`
+}
+
+// Format describes the JSON that the text of a reply must be.
+type Format struct {
+	_ struct{}
+
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Schema is the JSON Schema of the reply. The order of its keys matters.
+	Schema json.RawMessage `json:"schema"`
+	// Strict is as in [Tool].
+	Strict bool `json:"strict,omitempty"`
+}
+
+// ToolChoice says whether a reply must hold a tool call.
+type ToolChoice string
+
+// The tool choices.
+const (
+	ToolChoiceAuto     ToolChoice = ""         // the model decides
+	ToolChoiceRequired ToolChoice = "required" // it must call some tool
+	ToolChoiceNone     ToolChoice = "none"     // it must call none
+)

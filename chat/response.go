@@ -1,0 +1,53 @@
+package chat
+
+// Response is a model's reply.
+type Response struct {
+	_ struct{}
+
+	Message Message `json:"message"`
+	Finish  Finish  `json:"finish,omitempty"`
+	Usage   Usage   `json:"usage,omitzero"`
+}
+
+// Finish says why a model stopped. A reason with no constant here is kept in
+// the provider's words; the empty one counts as [FinishStop].
+type Finish string
+
+// The finish reasons that providers share.
+const (
+	// FinishStop is a normal end, with or without tool calls.
+	FinishStop Finish = "stop"
+	// FinishLength is a reply cut off by a token limit.
+	FinishLength Finish = "length"
+	// FinishRefusal is a refusal or a content filter. The message's Text
+	// holds the reason, where the provider gives one.
+	FinishRefusal Finish = "refusal"
+	// FinishBadCall is a tool call that the provider could not read. The
+	// message holds what is known of it.
+	FinishBadCall Finish = "bad_call"
+	// FinishPaused is a turn that goes on when it is sent back as it is.
+	FinishPaused Finish = "paused"
+)
+
+// Usage counts tokens.
+type Usage struct {
+	_ struct{}
+
+	// InputTokens includes CachedTokens.
+	InputTokens int `json:"input_tokens,omitempty"`
+	// OutputTokens includes ReasoningTokens.
+	OutputTokens int `json:"output_tokens,omitempty"`
+	// CachedTokens were read from the provider's prompt cache.
+	CachedTokens int `json:"cached_tokens,omitempty"`
+	// ReasoningTokens were spent on thinking.
+	ReasoningTokens int `json:"reasoning_tokens,omitempty"`
+}
+
+// Add returns the sum of u and v.
+func (u Usage) Add(v Usage) Usage {
+	u.InputTokens += v.InputTokens
+	u.OutputTokens += v.OutputTokens
+	u.CachedTokens += v.CachedTokens
+	u.ReasoningTokens += v.ReasoningTokens
+	return u
+}

@@ -1,0 +1,36 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/structout/structout/internal/syntax"
+)
+
+// Place returns loc as pydantic prints it. Keys are the model's text, so a
+// long one is shortened, and one that could break the line is quoted.
+func Place(loc []any) string {
+	const mostKey, mostPlace = 80, 300
+	parts := make([]string, len(loc))
+	for i, step := range loc {
+		part := Shorten(fmt.Sprint(step), mostKey)
+		switch {
+		case strings.ContainsFunc(part, func(r rune) bool { return !unicode.IsGraphic(r) }):
+			part = strconv.Quote(part)
+		case strings.Contains(part, "."):
+			part = "`" + part + "`"
+		}
+		parts[i] = part
+	}
+	return Shorten(strings.Join(parts, "."), mostPlace)
+}
+
+// Shorten cuts the middle out of a text of more than most bytes.
+func Shorten(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return text[:syntax.RuneStart(text, most/2)] + "..." + text[syntax.RuneStart(text, len(text)-most/2):]
+}

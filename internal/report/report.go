@@ -1,0 +1,59 @@
+// Package report holds what a check of a reply finds, in pydantic's words. The
+// checks of Go types and of raw schemas share it, so that they speak alike.
+package report
+
+// Mode says how far a check may go to make a value fit.
+type Mode uint8
+
+// The modes, from the most forgiving.
+const (
+	Mend   Mode = iota // repair, and coerce as Lax does
+	Lax                // coerce scalars as pydantic's lax mode does
+	Strict             // change nothing
+)
+
+// Problem is what is wrong with a value, wherever it is.
+type Problem struct {
+	Type string // pydantic's name for it
+	Msg  string
+}
+
+// Issue is a problem at a place.
+type Issue struct {
+	Problem
+	Loc   []any  // string keys and int indexes
+	Input string // the JSON at Loc; for a missing member, of what holds it
+	Cause error  // what a type's own method returned, or ErrAmbiguous
+}
+
+// The kinds of repair that a check makes to a value.
+const (
+	Coerced      = "coerce"
+	Stringified  = "stringified"
+	KeyCase      = "key_case"
+	EnumCase     = "enum_case"
+	NullAsAbsent = "null_as_absent"
+	DuplicateKey = "duplicate_key"
+)
+
+// Repair is a change made to the value at Loc.
+type Repair struct {
+	Kind string
+	Loc  []any
+}
+
+// Report is the outcome of a check.
+type Report struct {
+	Issues []Issue
+	// Omitted counts the issues that there was no room to keep.
+	Omitted int
+	Repairs []Repair
+}
+
+// Count returns the number of issues, kept or not.
+func (r *Report) Count() int { return len(r.Issues) + r.Omitted }
+
+// Room reports whether a list that holds count issues or repairs takes one
+// more, depth levels down. It keeps a report to about 100 MB, which is some
+// 300,000 entries near the root.
+func Room(count, depth int) bool { return count*(depth+10) < 4<<20 }

@@ -1,0 +1,190 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+)
+
+const bom = "\ufeff"
+
+// SkipSpace returns the first index from i on that is not JSON white space.
+func SkipSpace(s string, i int) int {
+	for i < len(s) && s[i] <= ' ' && (s[i] == ' ' || s[i] == '\n' || s[i] == '\t' || s[i] == '\r') {
+		i++
+	}
+	return i
+}
+
+// NumberEnd returns the end of the JSON number at i, or i if there is none.
+func NumberEnd(s string, i int) int {
+	end := i
+	if end < len(s) && s[end] == '-' {
+		end++
+	}
+	first := end
+	if end = digitsEnd(s, end); end == first || s[first] == '0' && end > first+1 {
+		return i
+	}
+	if end < len(s) && s[end] == '.' {
+		first = end + 1
+		if end = digitsEnd(s, first); end == first {
+			return i
+		}
+	}
+	if end < len(s) && s[end]|0x20 == 'e' {
+		if first = end + 1; first < len(s) && (s[first] == '+' || s[first] == '-') {
+			first++
+		}
+		if end = digitsEnd(s, first); end == first {
+			return i
+		}
+	}
+	return end
+}
+
+// Skip returns the end of the value at i if it is clean: valid JSON in valid
+// Unicode, with no repeated key, nested at most depth levels. A [Mender] can
+// tell what is wrong with one that is not.
+func Skip(s string, i, depth int) (end int, clean bool) {
+	var stack [16]string
+	end, _, clean = skip(s, i, depth, stack[:0])
+	return end, clean
+}
+
+// skip keeps the keys of the open objects on one stack, which it hands back.
+func skip(s string, i, depth int, keys []string) (end int, _ []string, clean bool) {
+	if i >= len(s) {
+		return i, keys, false
+	}
+	opener := s[i]
+	if opener != '{' && opener != '[' {
+		end = scalarEnd(s, i)
+		return end, keys, end > i
+	}
+	if depth <= 0 {
+		return i, keys, false
+	}
+	base := len(keys)
+	if i = SkipSpace(s, i+1); at(s, i) == closerOf(opener) {
+		return i + 1, keys, true
+	}
+	for {
+		if opener == '{' {
+			if end = scalarEnd(s, i); end == i || s[i] != '"' {
+				return i, keys, false
+			}
+			keys = append(keys, Unescape(s[i+1:end-1]))
+			if i = SkipSpace(s, end); at(s, i) != ':' {
+				return i, keys, false
+			}
+			i = SkipSpace(s, i+1)
+		}
+		if i, keys, clean = skip(s, i, depth-1, keys); !clean {
+			return i, keys, false
+		}
+		if i = SkipSpace(s, i); at(s, i) != ',' {
+			return i + 1, keys[:base], at(s, i) == closerOf(opener) && !HasRepeats(keys[base:])
+		}
+		i = SkipSpace(s, i+1)
+	}
+}
+
+// HasRepeats reports whether two of keys are equal. It may reorder them.
+func HasRepeats(keys []string) bool {
+	if len(keys) > 12 {
+		slices.Sort(keys)
+		return len(slices.Compact(keys)) < len(keys)
+	}
+	for i, key := range keys {
+		if slices.Contains(keys[:i], key) {
+			return true
+		}
+	}
+	return false
+}
+
+// scalarEnd returns the end of the clean scalar at i, or i if there is none.
+func scalarEnd(s string, i int) int {
+	if at(s, i) == '"' {
+		if end, _ := StringEnd(s, i+1); at(s, end) == '"' {
+			return end + 1
+		}
+		return i
+	}
+	if at(s, i) < 'a' {
+		return NumberEnd(s, i)
+	}
+	for _, word := range [...]string{"true", "false", "null"} {
+		if strings.HasPrefix(s[i:], word) {
+			return i + len(word)
+		}
+	}
+	return i
+}
+
+// A Scout finds where a value ends by counting brackets, without checking it.
+// It can wait for more text, and then goes on from where it stopped.
+type Scout struct {
+	// Pos starts at the value's first byte, and ends after its last.
+	Pos      int
+	depth    int
+	inString bool
+}
+
+// Advance reports whether s holds the whole value. A number or a word at the
+// end of s counts as whole, since a [Mender] writes none in part.
+func (c *Scout) Advance(s string) bool {
+	for c.Pos < len(s) {
+		switch b := s[c.Pos]; {
+		case c.inString:
+			end, found := quoteEnd(s, c.Pos)
+			if c.Pos = end; !found {
+				return false
+			}
+			c.inString = false
+		case b == '"':
+			c.inString = true
+		case b == '{' || b == '[':
+			c.depth++
+		case isCloser(b):
+			c.depth--
+		case c.depth == 0:
+			c.Pos = wordEnd(s, c.Pos)
+			return true
+		}
+		if c.Pos++; c.depth <= 0 && !c.inString {
+			return true
+		}
+	}
+	return false
+}
+
+// wordEnd returns the end of a run of the bytes that numbers and literals are made of.
+func wordEnd(s string, i int) int {
+	for i < len(s) && (isDigit(s[i]) || isLetter(s[i]) || s[i] == '-' || s[i] == '+' || s[i] == '.') {
+		i++
+	}
+	return i
+}
+
+func digitsEnd(s string, i int) int {
+	for i < len(s) && isDigit(s[i]) {
+		i++
+	}
+	return i
+}
+
+// at returns s[i], or 0 outside s.
+func at(s string, i int) byte {
+	if uint(i) < uint(len(s)) {
+		return s[i]
+	}
+	return 0
+}
+
+func isDigit(c byte) bool  { return c-'0' <= 9 }
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+func isCloser(c byte) bool { return c == '}' || c == ']' }
+
+// closerOf relies on ASCII, which has each closing bracket two after its opener.
+func closerOf(opener byte) byte { return opener + 2 }

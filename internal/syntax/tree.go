@@ -1,0 +1,130 @@
+package syntax
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Tree returns the value that text starts with, which must be valid JSON.
+// Repeated keys stay repeated.
+func Tree(text string) *Value {
+	b := treeBuilder{text: text}
+	return b.value()
+}
+
+// ParseDocument reads a file such as a schema, on the terms of encoding/json:
+// the last of a repeated key wins, and a lone surrogate becomes U+FFFD. It
+// also takes a byte order mark.
+func ParseDocument(data []byte) (*Value, error) {
+	text := strings.ToValidUTF8(strings.TrimPrefix(string(data), bom), "\ufffd")
+	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
+		if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
+			line, column := Position(text, max(int(bad.Offset)-1, 0))
+			return nil, fmt.Errorf("not JSON at line %d column %d: %w", line, column, err)
+		}
+		return nil, err
+	}
+	v := Tree(text)
+	v.merge(nil, func(_ []any, first *Member, again Member) { first.Value = again.Value })
+	return v, nil
+}
+
+// MergeKeys leaves one member of each key. It calls repeated with the place of
+// each key that came again, which is valid during the call, and with whether
+// the two values were equal.
+func (v *Value) MergeKeys(repeated func(loc []any, equal bool)) {
+	v.merge(nil, func(loc []any, first *Member, again Member) {
+		repeated(loc, first.Value.Equal(again.Value))
+	})
+}
+
+func (v *Value) merge(loc []any, repeated func(loc []any, first *Member, again Member)) {
+	for i, item := range v.Items {
+		if item.Kind&(Array|Object) != 0 {
+			item.merge(append(loc, i), repeated)
+		}
+	}
+	if v.Kind != Object {
+		return
+	}
+	index := make(map[string]int)
+	kept := v.Members[:0]
+	for _, m := range v.Members {
+		if m.Value.Kind&(Array|Object) != 0 {
+			m.Value.merge(append(loc, m.Key), repeated)
+		}
+		if i, ok := index[m.Key]; ok {
+			repeated(append(loc, m.Key), &kept[i], m)
+			continue
+		}
+		index[m.Key] = len(kept)
+		kept = append(kept, m)
+	}
+	v.Members = kept
+}
+
+type treeBuilder struct {
+	text string
+	pos  int
+	// Values come from slabs, and children wait on stacks until their count is known.
+	slab    []Value
+	items   []*Value
+	members []Member
+}
+
+func (b *treeBuilder) value() *Value {
+	if len(b.slab) == 0 {
+		b.slab = make([]Value, min(4+b.pos/16, 256))
+	}
+	v := &b.slab[0]
+	b.slab = b.slab[1:]
+	start := SkipSpace(b.text, b.pos)
+	v.Kind = KindOf(b.text[start])
+	switch b.pos = start; v.Kind {
+	case Array:
+		base := len(b.items)
+		for b.more() {
+			item := b.value()
+			b.items = append(b.items, item)
+		}
+		v.Items, b.items = slices.Clone(b.items[base:]), b.items[:base]
+	case Object:
+		base := len(b.members)
+		for b.more() {
+			key := b.string()
+			b.pos = SkipSpace(b.text, b.pos) + 1
+			value := b.value()
+			b.members = append(b.members, Member{key, value})
+		}
+		v.Members, b.members = slices.Clone(b.members[base:]), b.members[:base]
+	case String:
+		v.Text = b.string()
+	default:
+		b.pos = wordEnd(b.text, start)
+		v.Text = b.text[start:b.pos]
+	}
+	v.Raw = b.text[start:b.pos]
+	return v
+}
+
+// more steps over a bracket or a comma, and reports whether a child follows.
+func (b *treeBuilder) more() bool {
+	b.pos = SkipSpace(b.text, b.pos)
+	if !isCloser(b.text[b.pos]) {
+		if b.pos = SkipSpace(b.text, b.pos+1); !isCloser(b.text[b.pos]) {
+			return true
+		}
+	}
+	b.pos++
+	return false
+}
+
+func (b *treeBuilder) string() string {
+	start := b.pos + 1
+	end, _ := quoteEnd(b.text, start)
+	b.pos = end + 1
+	return Unescape(b.text[start:end])
+}
