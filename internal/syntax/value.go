@@ -2,7 +2,7 @@
 // or schemas.
 //
 // [Skip] checks clean JSON and [Tree] makes a [Value] of it. A [Mender] turns
-// JSON as models write it into clean JSON, and [Find] picks the candidates for
+// JSON as models write it into clean JSON, and a [Finder] picks the candidates for
 // that out of a whole reply.
 package syntax
 

@@ -1,0 +1,229 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+)
+
+// Candidate is a stretch of a reply that may be its answer.
+type Candidate struct {
+	Start, End int
+	Kind       Kind
+	// JSON is the value after Edits. It may still repeat a key.
+	JSON  string
+	Edits []Edit
+	// Err is set if the value is broken or cut off.
+	Err *Error
+	// Aside marks what is more likely part of a sentence than an attempt at an
+	// answer, such as {name}, [2] or {"age": <number>}.
+	Aside bool
+}
+
+// A Finder walks a whole reply from one candidate to the next. After [Start],
+// call [Finder.Take] if the value there is known to be clean, else [Finder.Mend].
+type Finder struct {
+	prose
+	text     string
+	maxDepth int
+	// dangling is the offset of what looked like more members after a value, or 0.
+	dangling int
+}
+
+// Find returns a Finder for a reply whose answer is of one of the kinds in want.
+func Find(text string, want Kind, maxDepth int) Finder {
+	return Finder{prose: prose{want: want}, text: text, maxDepth: maxDepth}
+}
+
+// Next returns the next event and its offset.
+func (f *Finder) Next() (Event, int) {
+	event := f.scan(f.text, true)
+	if event == Discard {
+		f.dangling = 0
+	}
+	return event, f.pos
+}
+
+// Wrappers lists the kinds of text that were passed over, each at its first place.
+func (f *Finder) Wrappers() []Edit { return slices.Clone(f.wrappers[:f.wrapperCount]) }
+
+// Err returns, after [End], a fault that spoils every candidate.
+func (f *Finder) Err() *Error {
+	switch {
+	case f.until != "" && f.reasoning:
+		return &Error{Truncated, len(f.text), "the reply ends inside its reasoning"}
+	case f.dangling > 0 && f.strayCloser > f.dangling:
+		return &Error{Malformed, f.dangling, "a bracket closes the value, but more of it follows"}
+	}
+	return nil
+}
+
+// Take passes over the value that ends at end.
+func (f *Finder) Take(end int) Candidate {
+	text := f.text
+	c := Candidate{Start: f.pos, End: end, Kind: KindOf(text[f.pos])}
+	c.JSON = text[c.Start:end]
+	c.Aside = f.want&c.Kind == 0 && f.inLine && c.Kind == Array && !strings.Contains(c.JSON, "{")
+	next := SkipSpace(text, end)
+	if f.isPiece(c.Start, next) {
+		c.Err = &Error{Malformed, c.Start, "the value around this one is not valid JSON"}
+	}
+	for isCloser(at(text, next)) {
+		next = SkipSpace(text, next+1)
+	}
+	comma := at(text, next) == ','
+	member := next
+	if comma {
+		member = SkipSpace(text, next+1)
+	}
+	switch quotedKey := startsKey(text, member, true); {
+	case c.Aside || f.braces+f.brackets > 0:
+	case comma && quotedKey:
+		f.dangling, f.strayCloser = next, len(text)
+	case f.dangling > 0:
+	case quotedKey || comma && (startsKey(text, member, false) || strings.IndexByte(`"'{[-0123456789`, at(text, member)) >= 0):
+		f.dangling = next
+	}
+	f.passValue(end)
+	return c
+}
+
+func (p *prose) passValue(end int) { p.pos, p.inSentence, p.inLine = end, true, false }
+
+// isPiece reports whether the value at start is a member or an item of
+// something that was taken for prose.
+func (f *Finder) isPiece(start, next int) bool {
+	before := strings.TrimRight(f.text[:start], " \t\r\n")
+	after := at(f.text, next)
+	switch last := at(before, len(before)-1); {
+	case after != ',' && !isCloser(after):
+		return false
+	case last == ',':
+		return f.braces+f.brackets > 0
+	case last == ':':
+		return f.braces > 0 || strings.HasSuffix(before, `":`) && after != ','
+	}
+	return false
+}
+
+// startsKey reports whether a short key and its colon start at i.
+func startsKey(text string, i int, quoted bool) bool {
+	head := text[i:min(i+4*lookahead, len(text))]
+	end := wordEnd(head, 0)
+	if quoted {
+		if at(head, 0) != '"' && at(head, 0) != '\'' {
+			return false
+		}
+		end = strings.IndexByte(head[1:], head[0]) + 2
+	} else {
+		for at(head, end) == '_' {
+			end = wordEnd(head, end+1)
+		}
+	}
+	return end > 0 && at(head, SkipSpace(head, end)) == ':'
+}
+
+// Mend reads the value at the Finder's position, with repairs. ok is false if
+// it was a word of a sentence after all.
+func (f *Finder) Mend() (c Candidate, ok bool) {
+	text := f.text
+	m := NewMender(f.pos, f.maxDepth, false)
+	whole, err := m.Advance(text, true)
+	if first := text[m.start]; first != '{' && first != '[' && !f.isScalarAnswer(text, m, true) {
+		f.skipWords(text)
+		return c, false
+	}
+	if whole {
+		c = f.Take(m.pos)
+		c.JSON, c.Edits = m.JSON(), m.Edits
+		c.Kind = KindOf(c.JSON[0])
+		return c, true
+	}
+	if tag := reasoningEnd(text, m); tag >= 0 {
+		f.pos = tag
+		return c, false
+	}
+	c = Candidate{Start: m.start, End: m.pos, Kind: KindOf(m.out.String()[0]), Err: err}
+	inLine := f.inLine
+	answerlike := f.passBroken(text, m)
+	if err.Fault != Malformed {
+		return c, true
+	}
+	placeholder := strings.IndexByte("<.", at(text, m.pos)) >= 0 || strings.HasPrefix(text[m.pos:], "…")
+	c.Aside = !answerlike || placeholder || !m.sawScalar || f.want&c.Kind == 0
+	return c, answerlike || !inLine && f.want&c.Kind != 0
+}
+
+// isScalarAnswer reports whether what m read, or is reading, stands for the
+// answer, and is not just the first word of a sentence.
+func (p *prose) isScalarAnswer(text string, m *Mender, final bool) bool {
+	json := m.JSON()
+	switch {
+	case json == "":
+		return false
+	case holdsJSON(text, m.start):
+		return true
+	case m.expect != expectNothing:
+		return p.want&String != 0 || strings.HasPrefix(json, `"{`) || strings.HasPrefix(json, `"[`)
+	}
+	next := SkipSpace(text, m.pos)
+	if p.want&(Array|Object) == 0 && strings.Contains(text[m.pos:next], "\n") {
+		return true
+	}
+	rest := text[next:]
+	return rest == "" || rest[0] == '`' || rest[0] == '~' || strings.HasPrefix(rest, "</") || !final && rest == "<"
+}
+
+// reasoningEnd returns the offset of a closing tag that a string or a comment
+// of the broken value swallowed, or -1.
+func reasoningEnd(text string, m *Mender) int {
+	i := strings.LastIndex(text[m.start:m.pos], "</think>")
+	if i < 0 || !closesReasoningLine(text[m.start+i:]) {
+		return -1
+	}
+	return m.start + i
+}
+
+// passBroken moves on from the value that m failed on, and reports whether it
+// looked like JSON. If not, its brackets were only part of a sentence.
+func (p *prose) passBroken(text string, m *Mender) (answerlike bool) {
+	answerlike = m.sawKey || m.sawPunctuation && (text[m.start] != '[' || p.want&Array != 0 && at(text, m.pos) != ')')
+	p.pos, p.inSentence, p.inLine = max(m.pos, m.start+1), true, true
+	p.note(EditProse, m.start)
+	switch {
+	case m.err.Fault != Malformed:
+		p.pos = len(text)
+	case answerlike:
+		p.debris, p.debrisString = len(m.open), m.quote == '"'
+	default:
+		braces := strings.Count(string(m.open), "{")
+		p.braces, p.brackets = p.braces+braces, p.brackets+len(m.open)-braces
+	}
+	return answerlike
+}
+
+// Diagnose reads text as exactly one JSON value, with no repair.
+func Diagnose(text string, maxDepth int) (json string, err *Error) {
+	start := SkipSpace(text, 0)
+	m := NewMender(start, maxDepth, true)
+	whole, err := m.Advance(text, true)
+	next := SkipSpace(text, m.pos)
+	switch {
+	case m.JSON() == "" && !strings.ContainsAny(text, "{["):
+		return "", NoValue(text)
+	case !whole:
+		return "", err
+	case at(text, next) == '{' || at(text, next) == '[':
+		return "", &Error{Ambiguous, next, "a second value follows the first"}
+	case next < len(text):
+		return "", &Error{Malformed, next, "text follows the value"}
+	}
+	return m.JSON(), nil
+}
+
+// NoValue returns the error for a text that holds no candidate.
+func NoValue(text string) *Error {
+	if strings.TrimSpace(text) == "" {
+		return &Error{Fault: Missing, Reason: "the reply is empty"}
+	}
+	return &Error{Fault: Missing, Reason: "the reply holds no JSON value"}
+}

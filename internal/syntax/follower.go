@@ -1,0 +1,108 @@
+package syntax
+
+// A Follower picks the value to show out of a reply that is still arriving. Its
+// pick is a guess: only a [Finder], which sees the whole reply, can be sure.
+type Follower struct {
+	prose
+	maxDepth int
+	strict   bool
+	fits     func(json string) bool
+
+	reading *Mender // the candidate that the text has reached
+	shown   *Mender
+	settled bool // shown is whole and fits, so later candidates are not shown
+	serial  int
+	leads   bool
+}
+
+// Follow returns a Follower. It asks fits about a whole value once another one
+// starts, to choose between them. A strict Follower makes no repair.
+func Follow(want Kind, maxDepth int, strict bool, fits func(json string) bool) *Follower {
+	return &Follower{prose: prose{want: want}, maxDepth: maxDepth, strict: strict, fits: fits}
+}
+
+// JSON returns the picked value so far, as a [Mender] writes it. While serial
+// stays the same, it only grows.
+func (f *Follower) JSON() (json string, serial int) {
+	if f.shown == nil {
+		return "", f.serial
+	}
+	return f.shown.JSON(), f.serial
+}
+
+// Leads reports whether nothing but white space came before the picked value.
+func (f *Follower) Leads() bool { return f.leads }
+
+// Broken returns the fault of the picked value, if it looks like JSON and is not.
+func (f *Follower) Broken() *Error {
+	if f.shown == nil || !f.shown.sawKey && !f.shown.sawPunctuation {
+		return nil
+	}
+	return f.shown.err
+}
+
+// Advance reads on in text, which starts with the text of every earlier call.
+// The only error is a value that is nested too deeply.
+func (f *Follower) Advance(text string) *Error {
+	for {
+		if f.reading == nil {
+			switch f.scan(text, false) {
+			case End:
+				return nil
+			case Discard:
+				f.show(nil)
+				continue
+			}
+			if f.strict && (f.wrapperCount > 0 || f.serial > 0) {
+				f.pos = len(text)
+				return nil
+			}
+			f.reading = NewMender(f.pos, f.maxDepth, f.strict)
+		}
+		m := f.reading
+		whole, err := m.Advance(text, false)
+		if err != nil && err.Fault == OverLimit {
+			return err
+		}
+		scalar := text[m.start] != '{' && text[m.start] != '['
+		if m != f.shown && m.shown > 0 && (!scalar || f.isScalarAnswer(text, m, false)) {
+			f.offer(m, whole)
+		}
+		switch {
+		case !whole && err == nil:
+			return nil
+		case scalar && !f.isScalarAnswer(text, m, false):
+			f.skipWords(text)
+		case whole:
+			f.passValue(m.pos)
+		case reasoningEnd(text, m) >= 0:
+			f.pos = reasoningEnd(text, m)
+		default:
+			f.passBroken(text, m)
+		}
+		f.reading = nil
+	}
+}
+
+// offer shows m, unless what is shown is the better guess.
+func (f *Follower) offer(m *Mender, whole bool) {
+	kind := KindOf(m.JSON()[0])
+	if f.settled || f.want&kind == 0 && kind != String {
+		return
+	}
+	if f.shown != nil {
+		if !whole && !m.sawPunctuation {
+			return
+		}
+		if f.settled = f.shown.expect == expectNothing && f.fits(f.shown.JSON()); f.settled {
+			return
+		}
+	}
+	f.show(m)
+}
+
+func (f *Follower) show(m *Mender) {
+	f.leads = m != nil && f.serial == 0 && f.wrapperCount == 0
+	f.shown, f.settled = m, false
+	f.serial++
+}

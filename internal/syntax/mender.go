@@ -1,0 +1,318 @@
+package syntax
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// The kinds of [Edit].
+const (
+	EditBOM            = "bom"
+	EditFence          = "fence"
+	EditProse          = "prose"
+	EditThink          = "think"
+	EditCandidates     = "candidates"
+	EditSurplusBracket = "surplus_bracket"
+	EditTrailingComma  = "trailing_comma"
+	EditComment        = "comment"
+	EditSingleQuote    = "single_quote"
+	EditCurlyQuote     = "curly_quote"
+	EditEscapedQuote   = "escaped_quote"
+	EditUnquotedKey    = "unquoted_key"
+	EditPythonLiteral  = "python_literal"
+	EditRawNewline     = "raw_newline"
+)
+
+// Edit is a repair to the text of a reply.
+type Edit struct {
+	Kind   string
+	Offset int
+}
+
+// mostEdits bounds the list of edits; later ones are made but not listed.
+const mostEdits = 1 << 18
+
+// expectation is what may come next.
+type expectation uint8
+
+const (
+	expectValue expectation = iota
+	expectItem              // a value or ]
+	expectKey               // a key or }
+	expectColon
+	expectComma // or the closing bracket
+	expectNothing
+)
+
+// A Mender rewrites one value as compact, valid JSON, making only repairs that
+// have one reading. It takes the text as it arrives and reads each byte once.
+//
+// Its output always ends where a reader can pause: after a whole token, or
+// inside a string value but outside any escape or character. A key comes with
+// its colon, and a comma with the token after it.
+type Mender struct {
+	// Edits lists the repairs so far.
+	Edits []Edit
+
+	strict   bool
+	maxDepth int
+	start    int
+	pos      int
+	expect   expectation
+	open     []byte // the brackets not yet closed
+	comma    int    // offset of a comma that has been read but not written, or 0
+	quote    rune   // what ends the string being read, or 0
+	comment  string // what ends the comment being read
+	wordEnd  int    // how far a word that may go on has been scanned
+	err      *Error
+
+	out   strings.Builder
+	shown int // how much of out ends at a place to pause
+
+	// How much the text so far looks like an answer rather than like prose.
+	sawPunctuation, sawKey, sawScalar bool
+}
+
+// NewMender returns a Mender for the value at offset start. A strict one makes
+// no repair, and so serves to say why a value is not clean.
+func NewMender(start, maxDepth int, strict bool) *Mender {
+	return &Mender{start: start, pos: start, maxDepth: maxDepth, strict: strict}
+}
+
+// JSON returns the output so far.
+func (m *Mender) JSON() string { return m.out.String()[:m.shown] }
+
+// End returns the offset after what has been read.
+func (m *Mender) End() int { return m.pos }
+
+// Advance reads on in text, which starts with the text of every earlier call.
+// final says that no more will come. It reports whether the value is whole.
+func (m *Mender) Advance(text string, final bool) (whole bool, err *Error) {
+	// Grow doubles the buffer, where appending would add a quarter.
+	m.out.Grow(min(len(text)-m.pos, 64))
+	for m.err == nil && m.expect != expectNothing && m.pos < len(text) && m.step(text, final) {
+	}
+	if final && m.err == nil && m.expect != expectNothing {
+		m.err = &Error{Truncated, len(text), "the reply ends before its JSON value does"}
+	}
+	return m.expect == expectNothing, m.err
+}
+
+// step reads one token. It returns false if it needs more text, or failed.
+func (m *Mender) step(text string, final bool) bool {
+	if m.quote != 0 {
+		return m.stringContent(text)
+	}
+	if m.comment != "" {
+		return m.commentContent(text)
+	}
+	switch c := text[m.pos]; {
+	case c == '"' && m.expect <= expectKey:
+		return m.openString('"', 1)
+	case c == ':' && m.expect == expectColon:
+		m.out.WriteByte(':')
+		m.pos, m.shown, m.expect = m.pos+1, m.out.Len(), expectValue
+		m.sawPunctuation, m.sawKey = true, true
+	case c == ',' && m.expect == expectComma:
+		m.comma, m.expect, m.sawPunctuation = m.pos, m.afterOpener(), true
+		m.pos++
+	case c == ' ' || c == '\n' || c == '\t' || c == '\r':
+		m.pos = SkipSpace(text, m.pos)
+	case (c == '{' || c == '[') && m.expect <= expectItem:
+		return m.openBracket(c)
+	case isCloser(c):
+		return m.closeBracket(c)
+	case c == '/' || c == '#':
+		return m.openComment(text)
+	case m.expect > expectKey:
+		return m.unexpected()
+	case c == '\'' || c >= utf8.RuneSelf:
+		return m.otherQuote(text, final)
+	default:
+		return m.word(text, final)
+	}
+	return true
+}
+
+func (m *Mender) afterOpener() expectation {
+	if m.open[len(m.open)-1] == '{' {
+		return expectKey
+	}
+	return expectItem
+}
+
+func (m *Mender) openBracket(c byte) bool {
+	if len(m.open) >= m.maxDepth {
+		m.err = &Error{OverLimit, m.pos, TooDeep(m.maxDepth)}
+		return false
+	}
+	m.writeComma()
+	m.out.WriteByte(c)
+	m.open = append(m.open, c)
+	m.pos, m.shown, m.expect = m.pos+1, m.out.Len(), m.afterOpener()
+	return true
+}
+
+// TooDeep is the reason for refusing a value that is nested too deeply.
+func TooDeep(maxDepth int) string {
+	return fmt.Sprintf("the value is nested deeper than the limit of %d levels (MaxDepth)", maxDepth)
+}
+
+func (m *Mender) closeBracket(c byte) bool {
+	if m.expect == expectValue || m.expect == expectColon || c != closerOf(m.open[len(m.open)-1]) {
+		return m.unexpected()
+	}
+	if m.comma != 0 {
+		if m.strict {
+			m.pos = m.comma
+			return m.fail("trailing comma")
+		}
+		m.edit(EditTrailingComma, m.comma)
+		m.comma = 0
+	}
+	m.out.WriteByte(c)
+	m.open = m.open[:len(m.open)-1]
+	m.pos++
+	m.endValue()
+	return true
+}
+
+func (m *Mender) writeComma() {
+	if m.comma != 0 {
+		m.out.WriteByte(',')
+		m.comma = 0
+	}
+}
+
+func (m *Mender) endValue() {
+	if m.shown, m.expect = m.out.Len(), expectComma; len(m.open) == 0 {
+		m.expect = expectNothing
+	}
+}
+
+// word reads a number, a literal or a bare key.
+func (m *Mender) word(text string, final bool) bool {
+	if m.expect == expectKey {
+		return m.bareKey(text)
+	}
+	m.wordEnd = wordEnd(text, max(m.pos, m.wordEnd))
+	word := text[m.pos:m.wordEnd]
+	if m.wordEnd == len(text) && (!final || len(m.open) > 0) && mayGrow(word) {
+		return false
+	}
+	switch word {
+	case "true", "false", "null":
+	case "True", "False", "None":
+		if m.strict {
+			return m.unexpected()
+		}
+		m.edit(EditPythonLiteral, m.pos)
+		word = strings.Replace(strings.ToLower(word), "none", "null", 1)
+	default:
+		if word == "" || word[0] != '-' && !isDigit(word[0]) {
+			return m.unexpected()
+		}
+		if NumberEnd(word, 0) != len(word) {
+			return m.fail("invalid number")
+		}
+	}
+	m.writeComma()
+	m.out.WriteString(word)
+	m.pos, m.sawScalar = m.wordEnd, true
+	m.endValue()
+	return true
+}
+
+// mayGrow reports whether more text could make word a number or a literal.
+func mayGrow(word string) bool {
+	if word[0] == '-' || isDigit(word[0]) {
+		return true
+	}
+	for _, literal := range [...]string{"true", "false", "null", "True", "False", "None"} {
+		if strings.HasPrefix(literal, word) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Mender) bareKey(text string) bool {
+	if m.strict {
+		return m.unexpected()
+	}
+	for m.wordEnd = max(m.pos, m.wordEnd); ; {
+		if !utf8.FullRuneInString(text[m.wordEnd:]) {
+			return false
+		}
+		r, size := utf8.DecodeRuneInString(text[m.wordEnd:])
+		inside := m.wordEnd > m.pos && (r == '-' || unicode.IsDigit(r) || unicode.IsMark(r))
+		if !inside && r != '_' && r != '$' && !unicode.IsLetter(r) {
+			break
+		}
+		m.wordEnd += size
+	}
+	if m.wordEnd == m.pos {
+		return m.unexpected()
+	}
+	m.edit(EditUnquotedKey, m.pos)
+	m.writeComma()
+	m.out.WriteString(`"` + text[m.pos:m.wordEnd] + `"`)
+	m.pos, m.expect = m.wordEnd, expectColon
+	return true
+}
+
+func (m *Mender) openComment(text string) bool {
+	rest := text[m.pos:]
+	switch {
+	case m.strict || len(m.open) == 0:
+		return m.unexpected()
+	case rest == "/":
+		return false
+	case strings.HasPrefix(rest, "/*"):
+		m.comment = "*/"
+	case strings.HasPrefix(rest, "//"):
+		m.comment = "\n"
+	case rest[0] == '#' && m.pos > m.start+1: // "[#12]" is prose
+		m.comment = "\n"
+	default:
+		return m.unexpected()
+	}
+	m.edit(EditComment, m.pos)
+	m.pos += len(m.comment)
+	return true
+}
+
+func (m *Mender) commentContent(text string) bool {
+	i := strings.Index(text[m.pos:], m.comment)
+	if i < 0 {
+		m.pos = len(text) - len(m.comment) + 1
+		return false
+	}
+	m.pos, m.comment = m.pos+i+len(m.comment), ""
+	return true
+}
+
+func (m *Mender) edit(kind string, offset int) {
+	if len(m.Edits) < mostEdits {
+		m.Edits = append(m.Edits, Edit{kind, offset})
+	}
+}
+
+func (m *Mender) unexpected() bool {
+	switch m.expect {
+	case expectKey:
+		return m.fail("expected a key in double quotes")
+	case expectColon:
+		return m.fail("expected `:`")
+	case expectComma:
+		return m.fail("expected `,` or `" + string(closerOf(m.open[len(m.open)-1])) + "`")
+	}
+	return m.fail("expected a value")
+}
+
+func (m *Mender) fail(reason string) bool {
+	m.err = &Error{Malformed, m.pos, reason}
+	return false
+}

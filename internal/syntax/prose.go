@@ -1,0 +1,320 @@
+package syntax
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// reasoningTags are the pairs of tags that models put around their thinking.
+var reasoningTags = [...][2]string{
+	{"<think>", "</think>"}, {"<thinking>", "</thinking>"},
+	{"<thought>", "</thought>"}, {"<thoughts>", "</thoughts>"},
+	{"<reasoning>", "</reasoning>"}, {"<scratchpad>", "</scratchpad>"},
+	{"<seed:think>", "</seed:think>"}, {"[THINK]", "[/THINK]"},
+}
+
+// Event is what a scan of the text around values stops at.
+type Event uint8
+
+// The events.
+const (
+	End     Event = iota // the text so far holds nothing more
+	Start                // a value may start at the scan's position
+	Discard              // all that came before was reasoning
+	onward               // nothing yet
+)
+
+// prose scans the text around values: sentences, fences, reasoning, and the
+// remains of broken values. Like a Mender, it can wait for more text.
+type prose struct {
+	want Kind
+	pos  int
+
+	until     string // what ends the block or comment being skipped
+	reasoning bool   // that block is reasoning
+	inFence   bool
+	// inSentence and inLine say that words have come since the last fence or
+	// tag, and since the last newline. A scalar counts only where none have.
+	inSentence, inLine bool
+
+	braces, brackets int // opened in prose and not yet closed
+	strayCloser      int // offset of the last bracket that closed nothing
+
+	debris       int // brackets that a broken value left open
+	debrisString bool
+
+	// wrappers holds the first edit of each kind.
+	wrappers     [6]Edit
+	wrapperCount int
+}
+
+func (p *prose) note(kind string, offset int) {
+	for _, e := range p.wrappers[:p.wrapperCount] {
+		if e.Kind == kind {
+			return
+		}
+	}
+	p.wrappers[p.wrapperCount] = Edit{kind, offset}
+	p.wrapperCount++
+}
+
+func (p *prose) scan(text string, final bool) Event {
+	for p.pos < len(text) {
+		var event Event
+		switch {
+		case p.until != "":
+			event = p.skipBlock(text)
+		case p.debris > 0:
+			event = p.skipDebris(text, final)
+		default:
+			event = p.step(text, final)
+		}
+		if event != onward {
+			return event
+		}
+	}
+	return End
+}
+
+// lookahead is enough text to tell any marker from a word.
+const lookahead = 32
+
+func (p *prose) step(text string, final bool) Event {
+	rest := text[p.pos:]
+	c := rest[0]
+	switch c {
+	case '{':
+		return Start
+	case '\n':
+		p.inLine = false
+		fallthrough
+	case ' ', '\t', '\r':
+		p.pos++
+		return onward
+	case '}', ']':
+		p.closeBracket(c)
+		return onward
+	case '`', '~':
+		return p.fence(text, final)
+	case '<', '[':
+		if event, ok := p.tag(text, final); ok {
+			return event
+		}
+		if c == '[' && !isIndexOrCheckbox(text, p.pos) {
+			return Start
+		}
+	case '/':
+		if rest == "/" && !final {
+			return End
+		}
+		if !p.inLine && p.openComment(rest) {
+			return onward
+		}
+	}
+	if c >= utf8.RuneSelf && !final && !utf8.FullRuneInString(rest) {
+		return End
+	}
+	if p.pos == 0 && strings.HasPrefix(rest, bom) {
+		p.note(EditBOM, 0)
+		p.pos = len(bom)
+		return onward
+	}
+	if p.startsScalar(text) {
+		return Start
+	}
+	p.skipWords(text)
+	return onward
+}
+
+// marksProse holds the bytes at which step has something to decide.
+var marksProse = func() (marks [256]bool) {
+	for _, c := range []byte("{}[]<`~\"\n") {
+		marks[c] = true
+	}
+	return marks
+}()
+
+// skipWords passes over at least one byte as part of a sentence.
+func (p *prose) skipWords(text string) {
+	if text[p.pos] == '[' {
+		p.brackets++
+	}
+	p.note(EditProse, p.pos)
+	p.inSentence, p.inLine = true, true
+	for p.pos++; p.pos < len(text) && !marksProse[text[p.pos]]; {
+		p.pos++
+	}
+}
+
+func (p *prose) closeBracket(c byte) {
+	switch {
+	case c == '}' && p.braces > 0:
+		p.braces--
+	case c == ']' && p.brackets > 0:
+		p.brackets--
+	default:
+		p.strayCloser = p.pos
+		p.note(EditSurplusBracket, p.pos)
+	}
+	p.pos++
+}
+
+// isIndexOrCheckbox tells items[0] and "- [ ]" from lists.
+func isIndexOrCheckbox(text string, i int) bool {
+	if isLetter(at(text, i-1)) && (isDigit(at(text, i+1)) || at(text, i+1) == ']') {
+		return !strings.HasSuffix(text[:i], "json")
+	}
+	return strings.HasPrefix(text[i:], "[ ]") && (strings.HasSuffix(text[:i], "- ") || strings.HasSuffix(text[:i], "* "))
+}
+
+// startsScalar reports whether a scalar at the position could be the answer:
+// it stands alone, or is a string that holds JSON.
+func (p *prose) startsScalar(text string) bool {
+	if !p.inSentence || !p.inLine && p.want&(Array|Object) == 0 {
+		r, _ := utf8.DecodeRuneInString(text[p.pos:])
+		return closingQuote(r) != 0 || strings.ContainsRune("-0123456789tfnTFN", r)
+	}
+	return holdsJSON(text, p.pos)
+}
+
+// holdsJSON reports whether a string such as "{\"a\": 1}" starts at i.
+func holdsJSON(text string, i int) bool {
+	if text[i] != '"' || at(text, i-1) == '\\' || at(text, i+1) != '{' && at(text, i+1) != '[' {
+		return false
+	}
+	head := text[i+1 : min(i+lookahead, len(text))]
+	return strings.Contains(head, `\"`) && strings.HasPrefix(strings.TrimLeft(head, `{[ \nrt`), `"`)
+}
+
+func (p *prose) openComment(rest string) bool {
+	switch {
+	case strings.HasPrefix(rest, "//"):
+		p.until = "\n"
+	case strings.HasPrefix(rest, "/*"):
+		p.until = "*/"
+	default:
+		return false
+	}
+	p.note(EditProse, p.pos)
+	p.pos, p.reasoning = p.pos+2, false
+	return true
+}
+
+// fence passes over backticks or tildes and, if they open a fence, its language.
+func (p *prose) fence(text string, final bool) Event {
+	head := text[p.pos:min(p.pos+lookahead, len(text))]
+	rest := strings.TrimLeft(head, head[:1])
+	marks := len(head) - len(rest)
+	language := 0
+	if marks >= 3 && !p.inFence && isLetter(at(rest, 0)) {
+		language = wordEnd(rest, 0)
+	}
+	switch {
+	case language == len(rest) && len(head) < lookahead && !final:
+		return End
+	case marks < 3 && head[0] == '~':
+		p.skipWords(text)
+		return onward
+	case marks >= 3:
+		p.inFence = !p.inFence
+		p.inSentence, p.inLine = !p.inFence, false
+		if at(rest, language) == head[0] { // ```true``` has no language
+			language = 0
+		}
+	}
+	p.note(EditFence, p.pos)
+	p.pos += marks + language
+	return onward
+}
+
+// tag deals with a reasoning tag, or with a wrapper such as <answer>.
+func (p *prose) tag(text string, final bool) (_ Event, ok bool) {
+	head := text[p.pos:min(p.pos+lookahead, len(text))]
+	if c := at(head, 1); head[0] == '[' && c|0x20 != 't' && c != '/' {
+		// Waiting to see what follows would hold back the start of every list.
+		return End, false
+	}
+	size := strings.IndexByte(head, closerOf(head[0])) + 1
+	if size == 0 {
+		return End, !final && len(head) < lookahead && !strings.ContainsAny(head, " ,\n{")
+	}
+	if quoted := at(text, p.pos-1) == '`' && at(text, p.pos-2) != '`'; quoted {
+		return End, false
+	}
+	for _, pair := range reasoningTags {
+		switch {
+		case strings.EqualFold(head[:size], pair[0]):
+			p.note(EditThink, p.pos)
+			p.pos, p.until, p.reasoning = p.pos+size, pair[1], true
+			return onward, true
+		case strings.EqualFold(head[:size], pair[1]):
+			return p.discardTo(p.pos + size), true
+		}
+	}
+	if head[0] == '[' || !isLetter(at(head, 1)) || strings.ContainsAny(head[:size], "{[\" ") {
+		return End, false
+	}
+	p.note(EditProse, p.pos)
+	p.pos, p.inSentence, p.inLine = p.pos+size, false, false
+	return onward, true
+}
+
+// discardTo starts afresh after a closing tag that had no opening one.
+func (p *prose) discardTo(pos int) Event {
+	*p = prose{want: p.want, pos: pos}
+	p.note(EditThink, 0)
+	return Discard
+}
+
+func (p *prose) skipBlock(text string) Event {
+	i := strings.IndexByte(text[p.pos:], p.until[0])
+	if i < 0 {
+		p.pos = len(text)
+		return End
+	}
+	p.pos += i
+	switch end := p.pos + len(p.until); {
+	case end > len(text):
+		return End
+	case strings.EqualFold(text[p.pos:end], p.until):
+		p.pos, p.until, p.inLine = end, "", false
+		p.inSentence = p.inSentence && !p.reasoning
+	default:
+		p.pos++
+	}
+	return onward
+}
+
+// skipDebris passes over the rest of a broken value, so that no piece of it is
+// taken for the answer. A fence ends it, and so does the end of reasoning.
+func (p *prose) skipDebris(text string, final bool) Event {
+	switch c := text[p.pos]; {
+	case c == '\n':
+		p.debrisString = false // a stray quote misleads only to the end of its line
+	case c == '"':
+		p.debrisString = !p.debrisString
+	case c == '\\' && p.debrisString:
+		p.pos++
+	case c == '<' && (!p.debrisString || closesReasoningLine(text[p.pos:])):
+		if event, ok := p.tag(text, final); ok {
+			return event
+		}
+	case p.debrisString:
+	case c == '{' || c == '[':
+		p.debris++
+	case isCloser(c):
+		p.debris--
+	case (c == '`' || c == '~') && at(text, p.pos-1) == '\n':
+		p.debris = 0
+		return onward
+	}
+	p.pos++
+	return onward
+}
+
+// closesReasoningLine tells the tag from the same text inside a string, where
+// valid JSON cannot follow it with a line break.
+func closesReasoningLine(text string) bool {
+	rest, ok := strings.CutPrefix(text, "</think>")
+	return ok && (at(rest, 0) == '\n' || at(rest, 0) == '\r')
+}
