@@ -1,0 +1,242 @@
+package pattern
+
+import (
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// target is a syntax to write, as the format in which it spells a code point.
+type target string
+
+const (
+	re2  target = `\x{%x}`
+	ecma target = `\u{%x}` // ECMA-262 with the unicode flag
+)
+
+// The ranges of ECMA-262's \s, and of what its dot does not match.
+var (
+	spaces = [][2]rune{
+		{'\t', '\r'}, {' ', ' '}, {0xa0, 0xa0}, {0x1680, 0x1680}, {0x2000, 0x200a},
+		{0x2028, 0x2029}, {0x202f, 0x202f}, {0x205f, 0x205f}, {0x3000, 0x3000}, {0xfeff, 0xfeff},
+	}
+	lineEnds = [][2]rune{{'\n', '\n'}, {'\r', '\r'}, {0x2028, 0x2029}}
+)
+
+var (
+	quantifier = regexp.MustCompile(`^\{0*(\d+)(?:(,)(?:0*(\d+))?)?\}`)
+	groupStart = regexp.MustCompile(`^\(\?(?:P?<[^=!>][^>]*>|([a-zA-Z]*)(?:-[a-zA-Z]*)?[:)])`)
+	reference  = regexp.MustCompile(`^\\(?:[1-9]\d*|k<[^>]+>)`)
+	posixClass = regexp.MustCompile(`^\[:\^?(?:alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|word|xdigit):\]`)
+	property   = regexp.MustCompile(`^\\([pP])(?:\{(?:(?:Script|sc|General_Category|gc)=)?([^}]+)\}|([CLMNPSZ]))`)
+	codePoint  = regexp.MustCompile(`^\\(?:[ux]\{([[:xdigit:]]{1,6})\}|u([[:xdigit:]]{4})|x([[:xdigit:]]{2})|([0-3][0-7]{0,2}|[4-7][0-7]?))`)
+)
+
+// translator rewrites a pattern so that its target reads it as ECMA-262 does.
+// What is malformed stays so, for the target's parser to report.
+type translator struct {
+	to      target
+	rest    string
+	out     strings.Builder
+	dotAll  bool
+	foreign bool // the pattern has something that RE2 would misread
+}
+
+// translate returns src in the syntax of to, and whether RE2 may be tried.
+func translate(src string, to target) (string, bool) {
+	t := translator{to: to, rest: src}
+	for t.rest != "" {
+		t.out.WriteString(t.term())
+	}
+	return t.out.String(), !t.foreign
+}
+
+func (t *translator) term() string {
+	switch t.rest[0] {
+	case '\\':
+		return t.escapeTerm()
+	case '[':
+		return t.class()
+	case '(':
+		if m := t.take(groupStart); m != nil {
+			t.dotAll = t.dotAll || strings.Contains(m[1], "s")
+			return m[0]
+		}
+	case '{':
+		if m := t.take(quantifier); m != nil {
+			return "{" + m[1] + m[2] + m[3] + "}"
+		}
+		return t.literal(t.next())
+	case '}', ']':
+		return t.literal(t.next())
+	case '.':
+		if !t.dotAll {
+			t.next()
+			return "[^" + t.ranges(lineEnds) + "]"
+		}
+	}
+	return string(t.next())
+}
+
+func (t *translator) escapeTerm() string {
+	if m := t.take(reference); m != nil {
+		t.foreign = true
+		return m[0]
+	}
+	switch {
+	case t.rest == `\`:
+		return string(t.next())
+	case t.skip(`\b`):
+		return `\b`
+	case t.skip(`\B`):
+		return `\B`
+	case t.skip(`\A`):
+		return map[target]string{re2: `\A`, ecma: `(?<![^])`}[t.to]
+	case t.skip(`\z`), t.skip(`\Z`):
+		return map[target]string{re2: `\z`, ecma: `(?![^])`}[t.to]
+	}
+	text, isSet := t.atom()
+	if isSet {
+		return "[" + text + "]"
+	}
+	return text
+}
+
+func (t *translator) class() string {
+	everything := t.ranges([][2]rune{{0, unicode.MaxRune}})
+	switch {
+	case t.skip("[]"):
+		return "[^" + everything + "]"
+	case t.skip("[^]"):
+		return "[" + everything + "]"
+	}
+	var class strings.Builder
+	class.WriteRune(t.next())
+	if t.skip("^") {
+		class.WriteByte('^')
+	}
+	for t.rest != "" {
+		if t.skip("]") {
+			return class.String() + "]"
+		}
+		low, lowIsSet := t.atom()
+		class.WriteString(low)
+		if len(t.rest) < 2 || t.rest[1] == ']' || !t.skip("-") {
+			continue
+		}
+		// Beside a set, as in [\w-.], a hyphen is itself.
+		high, highIsSet := t.atom()
+		if lowIsSet || highIsSet {
+			class.WriteString(t.literal('-') + high)
+		} else {
+			class.WriteString("-" + high)
+		}
+	}
+	return class.String()
+}
+
+// atom reads one character, or a set such as \d, as it is written in a class.
+func (t *translator) atom() (text string, isSet bool) {
+	if m := t.take(posixClass); m != nil {
+		class, _ := syntax.Parse("["+m[0]+"]", syntax.Perl)
+		for pair := range slices.Chunk(class.Rune, 2) {
+			text += t.ranges([][2]rune{[2]rune(pair)})
+		}
+		return text, true
+	}
+	if t.rest[0] != '\\' || len(t.rest) == 1 {
+		return t.literal(t.next()), false
+	}
+	if m := t.take(property); m != nil {
+		name := m[2] + m[3]
+		if t.to == ecma && unicode.Scripts[name] != nil {
+			name = "Script=" + name
+		}
+		return `\` + m[1] + "{" + name + "}", true
+	}
+	if r, ok := t.number(); ok {
+		return t.literal(r), false
+	}
+	t.next()
+	switch r := t.next(); r {
+	case 'd', 'D', 'w', 'W':
+		return `\` + string(r), true
+	case 's':
+		return t.ranges(spaces), true
+	case 'S':
+		return t.ranges(complement(spaces)), true
+	case 'b', 't', 'n', 'v', 'f', 'r':
+		return t.literal('\b' + rune(strings.IndexRune("btnvfr", r))), false
+	case 'c':
+		if t.rest != "" && (t.rest[0]|0x20)-'a' < 26 {
+			return t.literal(t.next() % 32), false
+		}
+		return `\\c`, false
+	default:
+		return t.literal(r), false
+	}
+}
+
+// number reads a character that is given by its code, or by two surrogates.
+func (t *translator) number() (rune, bool) {
+	m := t.take(codePoint)
+	if m == nil {
+		return 0, false
+	}
+	base := 16
+	if m[4] != "" {
+		base = 8
+	}
+	code, _ := strconv.ParseInt(strings.Join(m[1:], ""), base, 32)
+	if low := codePoint.FindStringSubmatch(t.rest); low != nil {
+		second, _ := strconv.ParseInt(low[2], 16, 32)
+		if r := utf16.DecodeRune(rune(code), rune(second)); r != utf8.RuneError {
+			t.skip(low[0])
+			return r, true
+		}
+	}
+	return rune(code), true
+}
+
+func (t *translator) literal(r rune) string { return fmt.Sprintf(string(t.to), r) }
+
+func (t *translator) ranges(ranges [][2]rune) string {
+	var text strings.Builder
+	for _, r := range ranges {
+		text.WriteString(t.literal(r[0]) + "-" + t.literal(r[1]))
+	}
+	return text.String()
+}
+
+func complement(ranges [][2]rune) (others [][2]rune) {
+	var low rune
+	for _, r := range ranges {
+		others, low = append(others, [2]rune{low, r[0] - 1}), r[1]+1
+	}
+	return append(others, [2]rune{low, unicode.MaxRune})
+}
+
+func (t *translator) next() rune {
+	r, size := utf8.DecodeRuneInString(t.rest)
+	t.rest = t.rest[size:]
+	return r
+}
+
+func (t *translator) skip(prefix string) (found bool) {
+	t.rest, found = strings.CutPrefix(t.rest, prefix)
+	return found
+}
+
+func (t *translator) take(re *regexp.Regexp) []string {
+	m := re.FindStringSubmatch(t.rest)
+	if m != nil {
+		t.skip(m[0])
+	}
+	return m
+}
