@@ -1,0 +1,149 @@
+// Package fake has models for unit tests. They need no network and no key.
+package fake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"sync"
+
+	"github.com/structout/structout/chat"
+)
+
+// ErrScriptEnded is wrapped by the error of a model that has no reply left.
+var ErrScriptEnded = errors.New("fake: the script has run out")
+
+// Call returns a reply that calls one tool or output. args need not be JSON.
+func Call(name, args string) chat.Response {
+	return chat.Response{
+		Message: chat.Message{Role: chat.RoleAssistant, ToolCalls: []chat.ToolCall{{Name: name, Args: args}}},
+		Finish:  chat.FinishStop,
+	}
+}
+
+// Text returns a reply of plain text.
+func Text(text string) chat.Response {
+	return chat.Response{Message: chat.Message{Role: chat.RoleAssistant, Text: text}, Finish: chat.FinishStop}
+}
+
+// ToolCallingModel plays a script, one reply for each request. It is safe for
+// concurrent use.
+//
+// One script serves every strategy: where a request asks for the output as
+// text, a reply that is one call to that output is sent as its text. A call
+// with no ID gets a unique one. All else is sent as scripted, usage included.
+type ToolCallingModel struct {
+	mu       sync.Mutex
+	script   []chat.Response
+	profile  chat.Profile
+	requests []chat.Request
+	ids      callIDs
+}
+
+// NewToolCallingModel returns a model that gives these replies in order.
+func NewToolCallingModel(replies ...chat.Response) *ToolCallingModel {
+	m := &ToolCallingModel{}
+	for _, reply := range replies {
+		reply.Message = cloneMessage(reply.Message)
+		m.ids.reserve(reply.Message)
+		m.script = append(m.script, reply)
+	}
+	return m
+}
+
+// WithProfile sets what the model claims to offer, and returns m. The default
+// is the zero Profile.
+func (m *ToolCallingModel) WithProfile(p chat.Profile) *ToolCallingModel {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.profile = p
+	return m
+}
+
+// Profile returns what the model claims to offer.
+func (m *ToolCallingModel) Profile() chat.Profile {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.profile
+}
+
+// Requests returns copies of the requests so far, oldest first.
+func (m *ToolCallingModel) Requests() []chat.Request {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var requests []chat.Request
+	for _, req := range m.requests {
+		requests = append(requests, cloneRequest(req))
+	}
+	return requests
+}
+
+// Complete returns the next reply. After the last, its error wraps
+// [ErrScriptEnded].
+func (m *ToolCallingModel) Complete(ctx context.Context, req *chat.Request) (*chat.Response, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if req == nil {
+		return nil, errors.New("fake: the request is nil")
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.requests = append(m.requests, cloneRequest(*req))
+	if len(m.requests) > len(m.script) {
+		return nil, scriptEnded(len(m.script), len(m.requests), req)
+	}
+	resp := m.script[len(m.requests)-1]
+	resp.Message = inModeOf(req, resp.Message)
+	resp.Message.Role = chat.RoleAssistant
+	if resp.Finish == "" {
+		resp.Finish = chat.FinishStop
+	}
+	m.ids.reserve(req.Messages...)
+	m.ids.assign(resp.Message.ToolCalls)
+	return &resp, nil
+}
+
+// Stream sends the next reply a few bytes at a time.
+func (m *ToolCallingModel) Stream(ctx context.Context, req *chat.Request) iter.Seq2[chat.Delta, error] {
+	return streamReply(ctx, m, req, smallChunks)
+}
+
+// scriptEnded shows the last message, which is most often the re-prompt that
+// the test did not expect.
+func scriptEnded(replies, request int, req *chat.Request) error {
+	err := fmt.Errorf("%w: request %d came after the last of %d replies", ErrScriptEnded, request, replies)
+	if len(req.Messages) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w; its last message is %.500q", err, req.Messages[len(req.Messages)-1].Text)
+}
+
+// callIDs makes ids that no call it has seen has.
+type callIDs struct {
+	taken map[string]bool
+	last  int
+}
+
+func (c *callIDs) reserve(messages ...chat.Message) {
+	if c.taken == nil {
+		c.taken = map[string]bool{}
+	}
+	for _, message := range messages {
+		for _, call := range message.ToolCalls {
+			c.taken[call.ID] = true
+		}
+	}
+}
+
+func (c *callIDs) assign(calls []chat.ToolCall) {
+	for i := range calls {
+		for calls[i].ID == "" {
+			c.last++
+			if id := fmt.Sprint("call_", c.last); !c.taken[id] {
+				calls[i].ID = id
+			}
+		}
+	}
+}
