@@ -1,0 +1,175 @@
+package rawschema
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/structout/structout/internal/pattern"
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// checker holds the state of one check.
+type checker struct {
+	report.Report
+	mode        report.Mode
+	maxDepth    int
+	forbidExtra bool
+	nullable    bool
+	err         error // a limit was reached; every pass then returns at once
+
+	// steps counts the work that doing the same again would take. See worthKeeping.
+	steps    int
+	verdicts map[pair]verdict
+	hashes   map[*syntax.Value]uint64
+
+	active []pair // the schemas being applied, for finding loops
+	loops  int    // how often one was found for the current value
+	spent  int    // work that nothing shows to be linear; see spend
+
+	patternTime time.Duration // spent on backtracking, less what the input earned
+
+	mender
+	path         []step
+	messageBytes int
+}
+
+type pair struct {
+	node  *node
+	value *syntax.Value
+}
+
+// step is a key, or an index if that is not negative.
+type step struct {
+	key   string
+	index int
+}
+
+func keyStep(key string) step { return step{key, -1} }
+
+func (s *Schema) checker(mode report.Mode, maxDepth int) *checker {
+	return &checker{mode: mode, maxDepth: maxDepth, forbidExtra: s.forbidExtra, nullable: mode != report.Strict || !s.namesDraft}
+}
+
+// check reports on the value at c.path, which must fit all of nodes, and
+// returns it with its repairs.
+func (c *checker) check(nodes []*node, v *syntax.Value) *syntax.Value {
+	if c.needsNothing(v, nodes...) {
+		return v
+	}
+	if c.mode != report.Strict {
+		written := v
+		for _, n := range nodes {
+			v = c.mend(n, v, len(c.path))
+		}
+		c.listRepairs(written, v)
+	}
+	c.explain(nodes, v)
+	return v
+}
+
+// needsNothing reports whether there is nothing to mend or to report in v.
+func (c *checker) needsNothing(v *syntax.Value, nodes ...*node) bool {
+	if c.forbidExtra && v.Kind&containers != 0 && len(nodes) > 0 {
+		return c.err != nil // unknown keys are no part of the verdict
+	}
+	return c.fitsAll(nodes, v) || c.err != nil
+}
+
+// worthKeeping reports whether the work since steps was start is enough to be
+// remembered, after which it counts as one step. Only cheap work is ever
+// repeated, so time is linear even where the branches of a recursive union
+// visit the same values, and the tables stay far smaller than the reply.
+func (c *checker) worthKeeping(start int) bool {
+	const cheap = 48
+	if c.steps-start <= cheap {
+		return false
+	}
+	c.steps = start + 1
+	return true
+}
+
+var errWork = errors.New("the schema's references loop, and checking the value reached the work limit")
+
+// spend counts work that cannot be remembered, and ends the check after too much.
+func (c *checker) spend() {
+	const most = 5_000_000
+	if c.spent++; c.spent > most {
+		c.err = errWork
+	}
+}
+
+// applying reports whether n is on stack for v, and whether any schema is.
+func applying(stack []pair, n *node, v *syntax.Value) (again, nested bool) {
+	for i := len(stack) - 1; i >= 0 && stack[i].value == v && !again; i-- {
+		again, nested = stack[i].node == n, true
+	}
+	return again, nested
+}
+
+func (c *checker) matches(p *pattern.Pattern, s string) bool {
+	c.steps += len(s) / 8
+	if !p.Backtracks() {
+		ok, _ := p.Match(s) // only backtracking has limits
+		return ok
+	}
+	if c.err != nil {
+		return false
+	}
+	start := time.Now()
+	ok, err := p.Match(s)
+	if c.err = err; err == nil && c.overTime(start, s) {
+		c.err = p.TimeError()
+	}
+	return ok
+}
+
+// overTime adds up the time for patterns, since many matches that each stay
+// within their limit could take hours. Each string earns far more time than a
+// sound pattern needs for it.
+func (c *checker) overTime(start time.Time, s string) bool {
+	c.patternTime += time.Since(start) - time.Duration(len(s)+4)*time.Microsecond
+	return c.patternTime > pattern.TimeLimit
+}
+
+func (c *checker) enter(s step) { c.path = append(c.path, s) }
+func (c *checker) leave()       { c.path = c.path[:len(c.path)-1] }
+
+func (c *checker) loc(more ...any) []any {
+	loc := make([]any, len(c.path), len(c.path)+len(more))
+	for i, s := range c.path {
+		if loc[i] = s.key; s.index >= 0 {
+			loc[i] = s.index
+		}
+	}
+	return slices.Clip(append(loc, more...))
+}
+
+// full reports whether further issues are only counted.
+func (c *checker) full() bool {
+	const mostMessageBytes = 32 << 20
+	return c.Omitted > 0 || !report.Room(len(c.Issues), len(c.path)) || c.messageBytes > mostMessageBytes
+}
+
+// add reports a problem with v, at c.path and then the steps in below.
+func (c *checker) add(p report.Problem, v *syntax.Value, below ...any) {
+	c.addCaused(p, nil, v, below...)
+}
+
+func (c *checker) addCaused(p report.Problem, cause error, v *syntax.Value, below ...any) {
+	if c.full() {
+		c.Omitted++
+		return
+	}
+	c.messageBytes += len(p.Msg)
+	c.Issues = append(c.Issues, report.Issue{Problem: p, Loc: c.loc(below...), Input: written(v), Cause: cause})
+}
+
+// written returns the JSON that the model wrote for v.
+func written(v *syntax.Value) string {
+	if v.Raw != "" {
+		return v.Raw
+	}
+	return v.JSON()
+}

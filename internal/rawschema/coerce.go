@@ -1,0 +1,150 @@
+package rawschema
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/structout/structout/internal/decimal"
+	"github.com/structout/structout/internal/lax"
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// mendScalar returns what v, which does not fit n, was meant to be, or v.
+func (c *checker) mendScalar(n *node, v *syntax.Value) *syntax.Value {
+	if n.takes&v.Kind != 0 {
+		if v.Kind == syntax.String && c.mode == report.Mend {
+			return c.mendEnumCase(n, v)
+		}
+		return v
+	}
+	if c.mode == report.Lax && listed(n) != nil {
+		return v // pydantic coerces nothing to a literal
+	}
+	number, boolean := asNumber(n, v), asBool(n, v)
+	switch {
+	case number == nil && boolean == nil:
+		return v
+	case boolean == nil || number != nil && !c.fits(n, boolean):
+		return number
+	case number == nil || !c.fits(n, number):
+		return boolean
+	}
+	return c.doubt(number, boolean)
+}
+
+func asNumber(n *node, v *syntax.Value) *syntax.Value {
+	if v.Kind != syntax.String || n.takes&syntax.Number == 0 {
+		return nil
+	}
+	read := lax.Integer
+	if n.takes&fraction != 0 {
+		read = lax.Number
+	}
+	if number, ok := read(v.Text); ok {
+		return replacing(v, syntax.Number, number)
+	}
+	return nil
+}
+
+func asBool(n *node, v *syntax.Value) *syntax.Value {
+	var value, ok bool
+	switch {
+	case n.takes&syntax.Bool == 0:
+	case v.Kind == syntax.String:
+		value, ok = lax.Bool(v.Text)
+	case v.Kind == syntax.Number:
+		value, ok = lax.BoolNumber(decimal.Parse(v.Text))
+	}
+	if !ok {
+		return nil
+	}
+	return replacing(v, syntax.Bool, strconv.FormatBool(value))
+}
+
+// replacing returns a scalar that stands for v, and that errors show as v.
+func replacing(v *syntax.Value, kind syntax.Kind, text string) *syntax.Value {
+	return &syntax.Value{Kind: kind, Text: text, Raw: written(v)}
+}
+
+func (c *checker) mendEnumCase(n *node, v *syntax.Value) *syntax.Value {
+	spellings := c.spellingsOf(n)
+	if len(spellings) == 0 {
+		return v
+	}
+	mended := v
+	for _, name := range spellings[strings.ToLower(v.Text)] {
+		if candidate := replacing(v, syntax.String, name); c.fits(n, candidate) {
+			if mended != v {
+				return v
+			}
+			mended = candidate
+		}
+	}
+	return mended
+}
+
+// spellingsOf returns the strings that n or its subschemas list, by their lower case.
+func (c *checker) spellingsOf(n *node) map[string][]string {
+	if known, ok := c.spellings[n]; ok {
+		return known
+	}
+	spellings, seen := map[string][]string{}, map[*node]bool{}
+	for queue := []*node{n}; len(queue) > 0; queue = queue[1:] {
+		m := queue[0]
+		if seen[m] {
+			continue
+		}
+		seen[m], queue = true, append(append(queue, m.all...), m.alternatives()...)
+		if m.literals == nil {
+			continue
+		}
+		for name := range m.literals.strings {
+			if lower := strings.ToLower(name); !slices.Contains(spellings[lower], name) {
+				spellings[lower] = append(spellings[lower], name)
+			}
+		}
+	}
+	if c.spellings == nil {
+		c.spellings = map[*node]map[string][]string{}
+	}
+	c.spellings[n] = spellings
+	return spellings
+}
+
+// decoded is the JSON inside a string.
+type decoded struct {
+	value   *syntax.Value // nil if there is none
+	repeats bool          // it had a repeated key
+}
+
+// decode returns the object or array inside v, if n wants that and no string.
+// Each string is decoded once, so that all branches share what is known of it.
+func (c *checker) decode(n *node, v *syntax.Value, depth int) *syntax.Value {
+	if c.mode != report.Mend || v.Kind != syntax.String || n.takes&syntax.String != 0 {
+		return nil
+	}
+	start := syntax.SkipSpace(v.Text, 0)
+	if start == len(v.Text) || syntax.KindOf(v.Text[start])&containers&n.takes == 0 {
+		return nil
+	}
+	d, ok := c.decoded[v]
+	if ok {
+		return d.value
+	}
+	if end, clean := syntax.Skip(v.Text, start, c.maxDepth-depth); clean && syntax.SkipSpace(v.Text, end) == len(v.Text) {
+		d.value = syntax.Tree(v.Text)
+	} else if _, err := syntax.Diagnose(v.Text, c.maxDepth-depth); err == nil {
+		d.value, d.repeats = syntax.Tree(v.Text), true
+		d.value.MergeKeys(func([]any, bool) {})
+	} else if err.Fault == syntax.OverLimit {
+		c.err = errors.New(syntax.TooDeep(c.maxDepth))
+	}
+	if c.decoded == nil {
+		c.decoded = map[*syntax.Value]decoded{}
+	}
+	c.decoded[v] = d
+	return d.value
+}

@@ -1,0 +1,275 @@
+package rawschema
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// mender is the part of a checker that repairs. It never changes a value: it
+// copies the way down to each repair, and listRepairs later compares the two.
+type mender struct {
+	mended  map[pair]*syntax.Value
+	mending []*node // the schemas being applied to the current value, which may loop
+	decoded map[*syntax.Value]decoded
+	// doubts holds the repaired values that had a second reading.
+	doubts    map[*syntax.Value]report.Problem
+	spellings map[*node]map[string][]string
+}
+
+// mend returns v, which is depth levels down, with all that can be repaired for
+// n. If that is not enough, what is left shows what is really wrong.
+func (c *checker) mend(n *node, v *syntax.Value, depth int) *syntax.Value {
+	outer := c.mending
+	c.mending = c.mending[len(outer):]
+	v = c.mendInPlace(n, v, depth)
+	c.mending = outer
+	return v
+}
+
+func (c *checker) mendInPlace(n *node, v *syntax.Value, depth int) *syntax.Value {
+	if c.needsNothing(v, n) {
+		return v
+	}
+	if v.Kind&containers == 0 {
+		if inner := c.decode(n, v, depth); inner != nil {
+			return c.mendInPlace(n, inner, depth)
+		}
+		return c.mendScalar(n, v)
+	}
+	if n.takes&v.Kind == 0 {
+		return v
+	}
+	if slices.Contains(c.mending, n) {
+		c.spend()
+		return v
+	}
+	if known, ok := c.mended[pair{n, v}]; ok {
+		return known
+	}
+	start := c.steps
+	c.mending = append(c.mending, n)
+	mended := c.mendContainer(n.conjuncts(nil), v, depth)
+	c.mending = c.mending[:len(c.mending)-1]
+	if c.worthKeeping(start) {
+		if c.mended == nil {
+			c.mended = map[pair]*syntax.Value{}
+		}
+		c.mended[pair{n, v}] = mended
+	}
+	return mended
+}
+
+func (c *checker) mendContainer(applied []*node, v *syntax.Value, depth int) *syntax.Value {
+	if v.Kind == syntax.Object && c.mode == report.Mend {
+		v = c.dropNulls(applied, c.mendKeys(applied, v))
+	}
+	// What a leftover schema covers is known only once the branches are mended.
+	hasLeftover := slices.ContainsFunc(applied, func(n *node) bool { return n.leftover(v) != nil })
+	v = c.mendChildren(childSchemas{checker: c, applied: applied, value: v}, depth)
+	for _, n := range applied {
+		v = c.mendUnion(n.oneOf, c.mendUnion(n.anyOf, v, depth), depth)
+		for _, m := range c.conditionals(nil, n, v) {
+			v = c.mendInPlace(m, v, depth)
+		}
+	}
+	if hasLeftover {
+		v = c.mendChildren(c.childSchemas(applied, v), depth)
+	}
+	return v
+}
+
+func (c *checker) mendChildren(schemas childSchemas, depth int) *syntax.Value {
+	v, out := schemas.value, schemas.value
+	for i := range len(v.Items) + len(v.Members) {
+		c.steps++
+		mended := child(v, i)
+		for _, n := range schemas.at(i) {
+			mended = c.mend(n, mended, depth+1)
+		}
+		if mended == child(v, i) {
+			continue
+		}
+		if out = c.editable(out, v); v.Kind == syntax.Array {
+			out.Items[i] = mended
+		} else {
+			out.Members[i].Value = mended
+		}
+	}
+	return out
+}
+
+// editable returns current, or a copy of it if it is still the original.
+func (c *checker) editable(current, original *syntax.Value) *syntax.Value {
+	if current != original {
+		return current
+	}
+	copied := shallowCopy(original)
+	if doubt, ok := c.doubts[original]; ok {
+		c.doubts[copied] = doubt
+	}
+	return copied
+}
+
+// doubt returns a copy of first that is marked as having a second reading.
+func (c *checker) doubt(first, second *syntax.Value) *syntax.Value {
+	if c.doubts == nil {
+		c.doubts = map[*syntax.Value]report.Problem{}
+	}
+	marked := shallowCopy(first)
+	c.doubts[marked] = report.AmbiguousReading(difference(first, second))
+	return marked
+}
+
+// mendKeys respells each unknown key that is one absent property in another case.
+func (c *checker) mendKeys(applied []*node, v *syntax.Value) *syntax.Value {
+	var meant map[string][]int // the members that may be each property
+	for i, m := range v.Members {
+		if c.knowsKey(applied, m.Key, i) {
+			continue
+		}
+		if name, ok := c.respell(applied, m.Key); ok {
+			if meant == nil {
+				meant = map[string][]int{}
+			}
+			meant[name] = append(meant[name], i)
+		}
+	}
+	for i := 0; i < len(v.Members) && len(meant) > 0; i++ {
+		delete(meant, v.Members[i].Key)
+	}
+	out := v
+	for name, members := range meant {
+		if len(members) == 1 {
+			out = c.editable(out, v)
+			out.Members[members[0]].Key = name
+		}
+	}
+	return out
+}
+
+// knowsKey reports whether one of applied names key, or has a pattern for it.
+func (c *checker) knowsKey(applied []*node, key string, position int) bool {
+	for _, n := range applied {
+		if n.field(key, position) != (field{}) ||
+			slices.ContainsFunc(n.patterned, func(p patterned) bool { return c.matches(p.pattern, key) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// respell returns the one property that is key in another case.
+func (c *checker) respell(applied []*node, key string) (name string, ok bool) {
+	for _, n := range applied {
+		for _, f := range n.fields {
+			if !strings.EqualFold(f.name, key) || f.node.isFalse() {
+				continue
+			}
+			if ok && f.name != name {
+				return "", false
+			}
+			name, ok = f.name, true
+		}
+	}
+	return name, ok
+}
+
+// dropNulls drops each null that stands for an optional property left out.
+func (c *checker) dropNulls(applied []*node, v *syntax.Value) *syntax.Value {
+	droppable := func(m syntax.Member) bool {
+		if m.Value.Kind != syntax.Null {
+			return false
+		}
+		refused := false
+		for _, n := range applied {
+			f := n.field(m.Key, 0)
+			if f.required {
+				return false
+			}
+			refused = refused || f.node != nil && !c.fits(f.node, m.Value)
+		}
+		return refused
+	}
+	if !slices.ContainsFunc(v.Members, droppable) {
+		return v
+	}
+	out := c.editable(v, v)
+	out.Members = slices.DeleteFunc(out.Members, droppable)
+	return out
+}
+
+func (c *checker) mendUnion(branches []*node, v *syntax.Value, depth int) *syntax.Value {
+	for _, branch := range branches {
+		if c.fits(branch, v) {
+			return c.mendInPlace(branch, v, depth) // there may be unknown keys to respell
+		}
+	}
+	var reading *syntax.Value
+	closest, best := v, worstScore
+	for _, branch := range branches {
+		if branch.takes&v.Kind == 0 || c.clashes(branch, v) {
+			continue
+		}
+		switch mended := c.mendInPlace(branch, v, depth); {
+		case !c.fits(branch, mended):
+			if score := c.score(branch, mended); score > best {
+				closest, best = mended, score
+			}
+		case reading == nil:
+			reading = mended
+		case !same(reading, mended):
+			return c.doubt(reading, mended)
+		}
+	}
+	if reading != nil {
+		return reading
+	}
+	return closest
+}
+
+// clashes reports whether v has a tag that no repair makes the branch's.
+func (c *checker) clashes(branch *node, v *syntax.Value) bool {
+	for _, tag := range tagsOf(branch) {
+		found := v.Get(tag.name)
+		if found != nil && found.Kind != syntax.Null && !c.fits(tag.node, found) && !c.fits(tag.node, c.mendScalar(tag.node, found)) {
+			return true
+		}
+	}
+	return false
+}
+
+// same compares two repairs of one value, which share all that neither changed.
+func same(a, b *syntax.Value) bool {
+	return a == b || a.Kind == b.Kind && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, same) &&
+		slices.EqualFunc(a.Members, b.Members, func(x, y syntax.Member) bool { return x.Key == y.Key && same(x.Value, y.Value) })
+}
+
+// difference returns, as JSON, a small part in which two repairs of one value differ.
+func difference(a, b *syntax.Value) (first, second string) {
+	if a.Kind == b.Kind && len(a.Members) == len(b.Members) {
+		for i := range len(a.Items) + len(a.Members) {
+			if a.Kind == syntax.Object && a.Members[i].Key != b.Members[i].Key {
+				break
+			}
+			if x, y := child(a, i), child(b, i); !same(x, y) {
+				return difference(x, y)
+			}
+		}
+	}
+	return outline(a), outline(b)
+}
+
+// outline returns v as JSON, with its children emptied.
+func outline(v *syntax.Value) string {
+	out := shallowCopy(v)
+	for i, item := range out.Items {
+		out.Items[i] = &syntax.Value{Kind: item.Kind, Text: item.Text}
+	}
+	for i, m := range out.Members {
+		out.Members[i].Value = &syntax.Value{Kind: m.Value.Kind, Text: m.Value.Text}
+	}
+	return out.JSON()
+}

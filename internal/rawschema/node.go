@@ -1,0 +1,212 @@
+package rawschema
+
+import (
+	"math"
+	"slices"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/structout/structout/internal/decimal"
+	"github.com/structout/structout/internal/pattern"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// fraction joins [syntax.Number] in a set of kinds that takes more than integers.
+const (
+	fraction   = syntax.Object << 1
+	anything   = syntax.AnyKind | fraction
+	containers = syntax.Array | syntax.Object
+)
+
+// node is a subschema, in one form for all drafts.
+type node struct {
+	source   *syntax.Value // nil in a metaschema
+	location string
+	title    string
+	defName  string // its key in $defs
+
+	kinds    syntax.Kind // what its own type allows; none for the schema false
+	takes    syntax.Kind // what may fit, all keywords considered
+	nullable bool
+	literals *literals
+
+	// Subschemas for the same value.
+	refs               []*node
+	all                []*node // refs, then allOf
+	anyOf, oneOf       []*node
+	not                *node
+	when, then, orElse *node
+	dependents         []dependent
+	inPlace            bool // it has any of these
+
+	bounds     []bound
+	multipleOf *decimal.Number
+
+	length  span
+	pattern *pattern.Pattern
+	format  *jsonschema.Format
+
+	itemCount        span
+	prefix           []*node
+	items            *node // for those after prefix
+	unique           bool
+	contains         *node
+	containsCount    span
+	containsEvaluate bool
+	unevaluatedItems *node
+
+	memberCount        span
+	fields             []field // properties in the schema's order, then other required keys
+	fieldIndex         map[string]int
+	required           int
+	listsProperties    bool
+	patterned          []patterned
+	additional         *node
+	names              *node
+	unevaluatedMembers *node
+	tags               []field // fields that take only listed values
+}
+
+type field struct {
+	name     string
+	node     *node // nil if the name is only required
+	required bool
+}
+
+type patterned struct {
+	pattern *pattern.Pattern
+	node    *node
+}
+
+// dependent is what an object must also have, or fit, if it has key.
+type dependent struct {
+	key      string
+	required []string
+	node     *node
+}
+
+type bound struct {
+	limit     decimal.Number
+	side      int // 1 for a maximum, -1 for a minimum
+	exclusive bool
+}
+
+func (b bound) holds(n decimal.Number) bool {
+	order := n.Compare(b.limit)
+	return order == -b.side || order == 0 && !b.exclusive
+}
+
+// span is the range of a count.
+type span struct{ least, most int }
+
+var anyCount = span{0, math.MaxInt}
+
+func (s span) holds(count int) bool { return s.least <= count && count <= s.most }
+
+func newNode(kinds syntax.Kind) *node {
+	return &node{kinds: kinds, takes: kinds, length: anyCount, itemCount: anyCount, memberCount: anyCount}
+}
+
+// isFalse reports whether n is the schema false. n may be nil.
+func (n *node) isFalse() bool { return n != nil && n.kinds == 0 }
+
+// item returns the schema that items or prefixItems has for index i, or nil.
+func (n *node) item(i int) *node {
+	if i < len(n.prefix) {
+		return n.prefix[i]
+	}
+	return n.items
+}
+
+// field returns the field named key, or the zero field. Models mostly keep the
+// schema's order, so the key's position is tried first.
+func (n *node) field(key string, position int) field {
+	if position < len(n.fields) && n.fields[position].name == key {
+		return n.fields[position]
+	}
+	if i, ok := n.fieldIndex[key]; ok {
+		return n.fields[i]
+	}
+	return field{}
+}
+
+// conjuncts appends to list n and all that $ref and allOf join to it, bases
+// first, leaving out what list has.
+func (n *node) conjuncts(list []*node) []*node {
+	if slices.Contains(list, n) {
+		return list
+	}
+	// n holds its place while its bases are added, in case they lead back to it.
+	at := len(list)
+	list = append(list, n)
+	for _, base := range n.all {
+		list = base.conjuncts(list)
+	}
+	return append(slices.Delete(list, at, at+1), n)
+}
+
+// alternatives returns the subschemas for the same value that apply only sometimes.
+func (n *node) alternatives() []*node {
+	list := slices.Concat(n.anyOf, n.oneOf, []*node{n.then, n.orElse})
+	for _, d := range n.dependents {
+		list = append(list, d.node)
+	}
+	return slices.DeleteFunc(list, func(m *node) bool { return m == nil })
+}
+
+// name returns what n is called: its title, else that of what it refers to,
+// else its key in $defs, else "".
+func (n *node) name() string {
+	const mostHops = 16 // references may loop
+	defName := ""
+	for range mostHops {
+		if n.title != "" {
+			return n.title
+		}
+		if defName == "" {
+			defName = n.defName
+		}
+		if len(n.refs) == 0 && len(n.all) != 1 {
+			break
+		}
+		n = n.all[0]
+	}
+	return defName
+}
+
+// literals are the values of an enum or a const.
+type literals struct {
+	values  []*syntax.Value
+	json    []string
+	kinds   syntax.Kind
+	strings map[string]bool
+	numbers map[decimal.Number]bool
+	others  []*syntax.Value
+}
+
+func newLiterals(values []*syntax.Value) *literals {
+	l := &literals{values: values, strings: map[string]bool{}, numbers: map[decimal.Number]bool{}}
+	for _, v := range values {
+		l.json = append(l.json, v.JSON())
+		switch l.kinds |= v.Kind; v.Kind {
+		case syntax.String:
+			l.strings[v.Text] = true
+		case syntax.Number:
+			l.numbers[decimal.Parse(v.Text)] = true
+			l.kinds |= fraction
+		default:
+			l.others = append(l.others, v)
+		}
+	}
+	return l
+}
+
+func (l *literals) has(v *syntax.Value) bool {
+	switch v.Kind {
+	case syntax.String:
+		return l.strings[v.Text]
+	case syntax.Number:
+		return l.numbers[decimal.Parse(v.Text)]
+	}
+	return slices.ContainsFunc(l.others, v.Equal)
+}

@@ -1,0 +1,240 @@
+package rawschema
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/structout/structout/internal/syntax"
+)
+
+const draft7 = "http://json-schema.org/draft-07/schema#"
+
+// drafts recognises each draft in a $schema, however it is spelled.
+var drafts = []struct {
+	spelling *regexp.Regexp
+	url      string
+}{
+	{regexp.MustCompile(`2020`), "https://json-schema.org/draft/2020-12/schema"},
+	{regexp.MustCompile(`2019|(?i)draft\W*0?8\b`), "https://json-schema.org/draft/2019-09/schema"},
+	{regexp.MustCompile(`(?i)draft\W*v?0?7\b`), draft7},
+	{regexp.MustCompile(`(?i)draft\W*v?0?6\b`), "http://json-schema.org/draft-06/schema#"},
+	{regexp.MustCompile(`(?i)draft\W*v?0?[45]\b`), "http://json-schema.org/draft-04/schema#"},
+	{regexp.MustCompile(`(?i)draft\W*v?0?[0-3]\b`), draft3},
+}
+
+// draft3 does not compile, which leaves its forms to [tidied].
+const draft3 = "http://json-schema.org/draft-03/schema#"
+
+func asGiven(doc *syntax.Value) *syntax.Value { return doc }
+
+// withKnownDraft returns a copy of doc in which a $schema names a draft
+// properly, or is gone.
+func withKnownDraft(doc *syntax.Value) *syntax.Value {
+	doc = doc.Clone()
+	walk("#", doc, func(_ string, v *syntax.Value) {
+		for _, draft := range drafts {
+			if draft.spelling.MatchString(text(v, "$schema")) {
+				v.Set("$schema", stringValue(draft.url))
+				return
+			}
+		}
+		v.Delete("$schema")
+	})
+	return doc
+}
+
+// tidier rewrites the forms of other drafts and of neighbouring dialects, where
+// they have one reading.
+type tidier struct {
+	root        *syntax.Value
+	prefixItems bool // the draft is 2020-12
+	old         bool // the draft is 7
+	refsByID    bool // some $ref is more than a pointer
+	ids         map[string]bool
+}
+
+// tidied returns a copy of doc that keeps to one draft. Drafts 3 to 6 become 7,
+// which can say all that they can.
+func tidied(doc *syntax.Value) *syntax.Value {
+	t := tidier{root: withKnownDraft(doc), ids: map[string]bool{}}
+	draft := text(t.root, "$schema")
+	if t.old = strings.Contains(draft, "draft-0"); t.old {
+		t.root.Set("$schema", stringValue(draft7))
+	}
+	t.prefixItems = !t.old && !strings.Contains(draft, "2019")
+	walk("#", t.root, func(_ string, v *syntax.Value) {
+		ref := text(v, "$ref")
+		t.refsByID = t.refsByID || ref != "" && ref != "#" && !strings.HasPrefix(ref, "#/")
+	})
+	walk("#", t.root, func(_ string, v *syntax.Value) {
+		if v != t.root {
+			v.Delete("$schema")
+		}
+		dropEmpty(v)
+		tidyDraft3(v)
+		tidyType(v)
+		tidyBound(v, "minimum", "exclusiveMinimum")
+		tidyBound(v, "maximum", "exclusiveMaximum")
+		dropRepeats(v.Get("enum"))
+		dropRepeats(v.Get("required"))
+		t.tidyItems(v)
+		t.tidyID(v)
+		t.tidyRef(v)
+	})
+	return t.root
+}
+
+// dropEmpty drops the keywords that a serialiser wrote as null, and examples
+// that are no list.
+func dropEmpty(v *syntax.Value) {
+	v.Members = slices.DeleteFunc(v.Members, func(m syntax.Member) bool {
+		return m.Value.Kind == syntax.Null && !slices.Contains([]string{"const", "default", "type"}, m.Key) ||
+			m.Key == "examples" && m.Value.Kind != syntax.Array
+	})
+}
+
+func tidyDraft3(v *syntax.Value) {
+	// Its parent has already listed a property that says "required": true.
+	if is(v.Get("required"), syntax.Bool) {
+		v.Delete("required")
+	}
+	if properties := v.Get("properties"); properties != nil {
+		for _, m := range properties.Members {
+			if isTrue(m.Value.Get("required")) {
+				appendTo(v, "required", stringValue(m.Key))
+			}
+		}
+	}
+	if base := v.Get("extends"); is(base, containers) && rename(v, "extends", "allOf") && base.Kind == syntax.Object {
+		v.Set("allOf", arrayValue(base))
+	}
+	rename(v, "divisibleBy", "multipleOf")
+}
+
+// typeAliases are Python's names, which tool definitions often have.
+var typeAliases = map[string]string{
+	"dict": "object", "list": "array", "tuple": "array", "str": "string", "int": "integer", "float": "number", "bool": "boolean",
+}
+
+func tidyType(v *syntax.Value) {
+	types := v.Get("type")
+	if types == nil {
+		return
+	}
+	for _, name := range append([]*syntax.Value{types}, types.Items...) {
+		switch lower := strings.ToLower(name.Text); {
+		case lower == "any":
+			v.Delete("type")
+		case typeAliases[lower] != "":
+			name.Text = typeAliases[lower]
+		case kindsByType[lower] != 0 && (name != types || name.Kind == syntax.String):
+			*name = *stringValue(lower) // also for a bare null in a list
+		}
+	}
+	dropRepeats(types)
+}
+
+// tidyBound rewrites the flag that makes a bound exclusive in draft 4.
+func tidyBound(v *syntax.Value, inclusive, exclusive string) {
+	if flag := v.Get(exclusive); is(flag, syntax.Bool) {
+		if v.Delete(exclusive); isTrue(flag) {
+			rename(v, inclusive, exclusive)
+		}
+	}
+}
+
+func (t *tidier) tidyItems(v *syntax.Value) {
+	items := v.Get("items")
+	switch {
+	case !is(items, syntax.Array):
+	case len(items.Items) == 0:
+		v.Delete("items")
+	case t.prefixItems && rename(v, "items", "prefixItems"):
+		rename(v, "additionalItems", "items")
+	}
+}
+
+// tidyID keeps an identifier only where a reference may need it. Generators put
+// one on every subschema, often the same one.
+func (t *tidier) tidyID(v *syntax.Value) {
+	id := idOf(v)
+	if id == "" {
+		return
+	}
+	v.Delete("id")
+	v.Delete("$id")
+	_, err := url.Parse(id)
+	needed := v == t.root || t.refsByID || v.Get("definitions") != nil || v.Get("$defs") != nil
+	if !needed || err != nil || t.ids[id] {
+		return
+	}
+	t.ids[id] = true
+	document, anchor, _ := strings.Cut(id, "#")
+	if t.old && document == "" {
+		v.Set("$id", stringValue(id))
+	} else if document != "" && (v == t.root || !strings.HasPrefix(anchor, "/")) {
+		v.Set("$id", stringValue(document))
+	}
+	if !t.old && anchorName.MatchString(anchor) {
+		v.Set("$anchor", stringValue(anchor))
+	}
+}
+
+var (
+	anchorName = regexp.MustCompile(`^[A-Za-z][-\w.]*$`)
+	tupleItem  = regexp.MustCompile(`/items/(\d+)\b`)
+)
+
+func (t *tidier) tidyRef(v *syntax.Value) {
+	pointer, ok := strings.CutPrefix(text(v, "$ref"), "#/")
+	if !ok {
+		return
+	}
+	tokens := strings.Split(pointer, "/")
+	for i, token := range tokens {
+		tokens[i] = url.PathEscape(unescapePath(token))
+	}
+	other := map[string]string{"$defs": "definitions", "definitions": "$defs"}[tokens[0]]
+	if other != "" && t.root.Get(tokens[0]) == nil && t.root.Get(other) != nil {
+		tokens[0] = other
+	}
+	ref := "#/" + strings.Join(tokens, "/")
+	if t.prefixItems {
+		ref = tupleItem.ReplaceAllString(ref, "/prefixItems/$1")
+	}
+	v.Set("$ref", stringValue(ref))
+}
+
+// rename changes a key in place, if v has it and lacks the new one.
+func rename(v *syntax.Value, from, to string) bool {
+	i := slices.IndexFunc(v.Members, func(m syntax.Member) bool { return m.Key == from })
+	if i < 0 || v.Get(to) != nil {
+		return false
+	}
+	v.Members[i].Key = to
+	return true
+}
+
+// appendTo adds items to the list under key, which it starts if need be.
+func appendTo(v *syntax.Value, key string, items ...*syntax.Value) {
+	if list := v.Get(key); list == nil {
+		v.Set(key, arrayValue(items...))
+	} else if list.Kind == syntax.Array {
+		v.Set(key, arrayValue(slices.Concat(list.Items, items)...))
+	}
+}
+
+func dropRepeats(list *syntax.Value) {
+	if list == nil {
+		return
+	}
+	seen := map[string]bool{}
+	list.Items = slices.DeleteFunc(list.Items, func(item *syntax.Value) bool {
+		key := item.Canonical()
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
+}

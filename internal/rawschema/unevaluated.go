@@ -1,0 +1,114 @@
+package rawschema
+
+import (
+	"slices"
+
+	"github.com/structout/structout/internal/syntax"
+)
+
+// leftover returns n's schema for the children of v that nothing evaluates, or nil.
+func (n *node) leftover(v *syntax.Value) *node {
+	switch v.Kind {
+	case syntax.Array:
+		return n.unevaluatedItems
+	case syntax.Object:
+		return n.unevaluatedMembers
+	}
+	return nil
+}
+
+func (c *checker) fitsUnevaluated(n *node, v *syntax.Value) bool {
+	schema := n.leftover(v)
+	if schema == nil {
+		return true
+	}
+	for i, seen := range c.evaluated(n, v, nil) {
+		if !seen && !c.fits(schema, child(v, i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// evaluated marks the children of v that n or its subschemas evaluate. Branches
+// count if they fit, or if they are among those that v was meant for.
+func (c *checker) evaluated(n *node, v *syntax.Value, meant []*node) []bool {
+	seen := make([]bool, len(v.Items)+len(v.Members))
+	for _, m := range c.inEffect(nil, n, v, meant) {
+		c.steps += len(seen)
+		for i := range seen {
+			seen[i] = seen[i] || m != n && m.leftover(v) != nil || c.evaluates(m, v, i)
+		}
+	}
+	return seen
+}
+
+func (c *checker) inEffect(list []*node, n *node, v *syntax.Value, meant []*node) []*node {
+	if slices.Contains(list, n) {
+		return list
+	}
+	list = append(list, n)
+	next := c.conditionals(slices.Clone(n.all), n, v)
+	for _, branch := range slices.Concat(n.anyOf, n.oneOf, []*node{n.when}) {
+		if branch != nil && (slices.Contains(meant, branch) || c.fits(branch, v)) {
+			next = append(next, branch)
+		}
+	}
+	for _, m := range next {
+		list = c.inEffect(list, m, v, meant)
+	}
+	return list
+}
+
+func (c *checker) evaluates(n *node, v *syntax.Value, i int) bool {
+	if v.Kind == syntax.Array {
+		return n.item(i) != nil || n.containsEvaluate && c.fits(n.contains, v.Items[i])
+	}
+	var room [4]*node
+	key := v.Members[i].Key
+	return len(c.memberNodes(room[:0], n, n.field(key, i), key)) > 0
+}
+
+func child(v *syntax.Value, i int) *syntax.Value {
+	if v.Kind == syntax.Array {
+		return v.Items[i]
+	}
+	return v.Members[i].Value
+}
+
+// childSchemas finds the schemas for each child of a value.
+type childSchemas struct {
+	*checker
+	applied []*node // the schemas for the value
+	value   *syntax.Value
+	seen    [][]bool // for each of applied that has a leftover schema
+	list    []*node
+}
+
+func (c *checker) childSchemas(applied []*node, v *syntax.Value) childSchemas {
+	s := childSchemas{checker: c, applied: applied, value: v}
+	for i, n := range applied {
+		if n.leftover(v) != nil {
+			s.seen = append(s.seen, make([][]bool, i-len(s.seen))...)
+			s.seen = append(s.seen, c.evaluated(n, v, applied))
+		}
+	}
+	return s
+}
+
+// at returns the schemas for child i. They are valid until the next call.
+func (s *childSchemas) at(i int) []*node {
+	s.list = s.list[:0]
+	for j, n := range s.applied {
+		if s.value.Kind == syntax.Object {
+			key := s.value.Members[i].Key
+			s.list = s.memberNodes(s.list, n, n.field(key, i), key)
+		} else if schema := n.item(i); schema != nil {
+			s.list = append(s.list, schema)
+		}
+		if j < len(s.seen) && s.seen[j] != nil && !s.seen[j][i] {
+			s.list = append(s.list, n.leftover(s.value))
+		}
+	}
+	return s.list
+}

@@ -1,0 +1,128 @@
+package rawschema
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/structout/structout/internal/syntax"
+)
+
+func variantsOf(s *Schema, shown *presenter) (variants []*Schema) {
+	for _, branch := range s.root.oneOf {
+		if !standsAlone(branch) || branch.takes&s.root.takes == 0 {
+			return nil
+		}
+		root := *s.root
+		root.oneOf, root.all = nil, slices.Concat(root.all, []*node{branch})
+		root.title, root.takes = branch.name(), root.takes&branch.takes
+		variant := *s
+		variant.root, variant.title = &root, root.title
+		variant.description = cmp.Or(text(branch.source, "description"), text(definition(branch).source, "description"), s.description)
+		variant.document = sync.OnceValue(func() *syntax.Value { return shown.variant(s.root, branch) })
+		variants = append(variants, &variant)
+	}
+	return variants
+}
+
+// standsAlone reports whether a branch describes a kind of answer. One that is
+// a single value, or only adds a rule such as required, would make an odd tool.
+func standsAlone(branch *node) bool {
+	if !is(branch.source, syntax.Object) || branch.takes == syntax.Null || listed(branch) != nil {
+		return false
+	}
+	return branch.takes != anything || branch.listsProperties || len(branch.all) > 0 || branch.title != ""
+}
+
+// annotations are the keywords that say nothing of which values fit.
+var annotations = []string{"title", "description", "$comment", "default", "examples"}
+
+// definition returns what n refers to, if it does nothing else.
+func definition(n *node) *node {
+	isRule := func(m syntax.Member) bool { return m.Key != "$ref" && !slices.Contains(annotations, m.Key) }
+	if len(n.refs) == 1 && is(n.refs[0].source, syntax.Object) && !slices.ContainsFunc(n.source.Members, isRule) {
+		return n.refs[0]
+	}
+	return n
+}
+
+// variant returns root with branch in place of its oneOf.
+func (p *presenter) variant(root, branch *node) *syntax.Value {
+	b := p.bundle()
+	doc := b.copy(definition(branch).source)
+	beside := shallowCopy(root.source)
+	for _, key := range annotations {
+		if note := branch.source.Get(key); note != nil {
+			doc.Set(key, note)
+		}
+		beside.Delete(key)
+	}
+	beside.Delete("oneOf")
+	beside.Delete("discriminator")
+	beside = b.copy(beside)
+	for _, target := range root.refs {
+		appendTo(beside, "allOf", objectValue(syntax.Member{Key: "$ref", Value: b.refTo(target)}))
+	}
+	if merged := merge(beside, doc); merged != nil {
+		return b.finish(merged, root.source)
+	}
+	appendTo(beside, "allOf", doc)
+	return b.finish(beside, root.source)
+}
+
+// entangled are groups of keywords whose meaning depends on their neighbours:
+// each of the first kind, on those of the second.
+var entangled = [][2][]string{
+	{{"additionalProperties"}, {"properties", "patternProperties"}},
+	{{"items", "additionalItems"}, {"prefixItems", "items"}},
+	{{"then", "else"}, {"if"}},
+	{{"minContains", "maxContains"}, {"contains"}},
+	{{"exclusiveMinimum", "exclusiveMaximum"}, {"minimum", "maximum"}},
+	{{"unevaluatedProperties", "unevaluatedItems", "$ref", "nullable"}, slices.Concat(ruleKeywords, schemaKeywords, []string{"required"})},
+}
+
+// merge returns one schema that means a and b together, or nil if that takes
+// an allOf. Models and providers do better with properties at the top.
+func merge(a, b *syntax.Value) *syntax.Value {
+	has := func(v *syntax.Value, keys []string) bool {
+		return slices.ContainsFunc(v.Members, func(m syntax.Member) bool { return slices.Contains(keys, m.Key) })
+	}
+	for _, group := range entangled {
+		if has(a, group[0]) && has(b, group[1]) || has(b, group[0]) && has(a, group[1]) {
+			return nil
+		}
+	}
+	if b.Get("$ref") != nil && len(a.Members) > 0 {
+		return nil // before 2019-09 it would hide the rest
+	}
+	out := shallowCopy(a)
+	for _, m := range b.Members {
+		switch other := a.Get(m.Key); {
+		case other == nil || other.Equal(m.Value) || slices.Contains(annotations, m.Key):
+			out.Set(m.Key, m.Value)
+		case m.Key == "required" || m.Key == "allOf":
+			appendTo(out, m.Key, m.Value.Items...)
+			dropRepeats(out.Get(m.Key))
+		case m.Key == "properties":
+			out.Set(m.Key, mergeProperties(other, m.Value))
+		default:
+			return nil
+		}
+	}
+	return out
+}
+
+func mergeProperties(a, b *syntax.Value) *syntax.Value {
+	out := shallowCopy(a)
+	for _, m := range b.Members {
+		if other := a.Get(m.Key); other != nil {
+			both := objectValue(syntax.Member{Key: "allOf", Value: arrayValue(other, m.Value)})
+			if other.Kind == syntax.Object && m.Value.Kind == syntax.Object {
+				both = cmp.Or(merge(other, m.Value), both)
+			}
+			m.Value = both
+		}
+		out.Set(m.Key, m.Value)
+	}
+	return out
+}
