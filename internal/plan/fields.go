@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// member is a struct field as encoding/json sees it.
+type member struct {
+	reflect.StructField // with Index from the outer struct
+	name                string
+	tagged              bool
+	optional, quoted    bool
+	owner               reflect.Type
+}
+
+// layout lists the members of a struct, with embedded structs flattened.
+type layout struct {
+	members  []member
+	embedded [][]int
+}
+
+// layoutOf follows encoding/json's rules, except that it refuses what that
+// package would drop in silence. Its errors start with the field's name.
+func layoutOf(t reflect.Type) (layout, error) {
+	var l layout
+	if err := l.walk(t, nil, []reflect.Type{t}); err != nil {
+		return l, err
+	}
+	all := l.members
+	l.members = nil
+	for _, m := range all {
+		beaten, tie := false, ""
+		for _, rival := range all {
+			if rival.name != m.name || slices.Equal(rival.Index, m.Index) {
+				continue
+			}
+			level := len(rival.Index) == len(m.Index)
+			beaten = beaten || len(rival.Index) < len(m.Index) || level && rival.tagged && !m.tagged
+			if level && rival.tagged == m.tagged {
+				tie = rival.owner.Name() + "." + rival.Name
+			}
+		}
+		if beaten {
+			continue
+		}
+		if tie != "" {
+			return l, fmt.Errorf("%s: it and %s are both named %q in JSON: rename one in its json tag", m.Name, tie, m.name)
+		}
+		l.members = append(l.members, m)
+	}
+	return l, nil
+}
+
+func (l *layout) walk(t reflect.Type, index []int, within []reflect.Type) error {
+	for field := range t.Fields() {
+		field.Index = append(slices.Clone(index), field.Index...)
+		m, inline, err := parseJSONTag(field)
+		target := field.Type
+		if target.Kind() == reflect.Pointer {
+			target = target.Elem()
+		}
+		flatten := (field.Anonymous && !m.tagged || inline) && target.Kind() == reflect.Struct
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", field.Name, err)
+		case m.name == "" || flatten && slices.Contains(within, target):
+		case flatten && (field.IsExported() || field.Anonymous && target == field.Type):
+			if target != field.Type {
+				l.embedded = append(l.embedded, field.Index)
+			}
+			if err := l.walk(target, field.Index, append(within, target)); err != nil {
+				return err
+			}
+		case field.IsExported():
+			m.owner = t
+			l.members = append(l.members, m)
+		case flatten || m.tagged:
+			return fmt.Errorf("%s: it is unexported, so it cannot be filled: export it, or tag it `json:\"-\"`", field.Name)
+		}
+	}
+	return nil
+}
+
+// parseJSONTag returns a member with no name for a field that is left out.
+func parseJSONTag(field reflect.StructField) (m member, inline bool, err error) {
+	for _, key := range [...]string{"json", "validate", "jsonschema", "jsonschema_description", "jsonschema_extras"} {
+		if _, ok := field.Tag.Lookup(key); !ok && strings.Contains(" "+string(field.Tag), " "+key+":") {
+			return m, false, fmt.Errorf("its %s tag is malformed: write key:\"value\" with one space between tags, and a backslash as \\\\", key)
+		}
+	}
+	tag := field.Tag.Get("json")
+	if tag == "-" || field.Tag.Get("jsonschema") == "-" {
+		return m, false, nil
+	}
+	parts := strings.Split(tag, ",")
+	m = member{StructField: field, name: parts[0], tagged: parts[0] != ""}
+	if !m.tagged {
+		m.name = field.Name
+	}
+	if strings.ContainsFunc(m.name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("!#$%&()*+-./:;<=>?@[]^_{|}~ ", r)
+	}) {
+		return m, false, fmt.Errorf("encoding/json does not take the name %q: use letters, digits and plain punctuation", m.name)
+	}
+	for _, option := range parts[1:] {
+		switch option {
+		case "omitempty", "omitzero":
+			m.optional = true
+		case "string":
+			m.quoted = true
+		case "inline":
+			inline = true
+		case "":
+		default:
+			return m, false, fmt.Errorf("unknown json option %q: use omitempty, omitzero or string, with no space", option)
+		}
+	}
+	return m, inline, nil
+}
+
+// jsonPath returns the JSON names for a path of Go names, such as Range.Start.
+func jsonPath(t reflect.Type, goPath string) (string, error) {
+	var names []string
+	for goName := range strings.SplitSeq(goPath, ".") {
+		for t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		var field reflect.StructField
+		if t.Kind() == reflect.Struct {
+			field, _ = t.FieldByName(goName)
+		}
+		if field.Name == "" || !field.IsExported() {
+			return "", fmt.Errorf("%s has no exported field %q: name another field of the struct by its Go name", t, goName)
+		}
+		if m, _, _ := parseJSONTag(field); m.tagged || !field.Anonymous {
+			names = append(names, m.name)
+		}
+		t = field.Type
+	}
+	return strings.Join(names, "."), nil
+}

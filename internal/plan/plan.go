@@ -1,0 +1,178 @@
+// Package plan compiles a Go type and its tags, once, into the nodes from which
+// both its schema and its decoding follow, so that the two cannot disagree.
+package plan
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/invopop/jsonschema"
+
+	"github.com/structout/structout/internal/rawschema"
+	"github.com/structout/structout/internal/rule"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// Kind says how a value is read.
+type Kind uint8
+
+// The kinds of node.
+const (
+	String Kind = iota
+	Int
+	Float
+	Bool
+	Struct
+	Slice
+	Array
+	Map
+	Pointer
+	Any
+	Union
+	Number // json.Number
+	BigInt
+	Time
+	Date
+	Duration
+	Bytes
+	URL
+	Raw  // json.RawMessage
+	Text // has UnmarshalText
+	JSON // has UnmarshalJSON
+)
+
+// Node is a Go type at one place, with the rules that hold there.
+type Node struct {
+	Kind     Kind
+	Nullable bool
+	// Quoted says that a number or a boolean is written inside a string.
+	Quoted bool
+	// Checked says that there is more to do than to read the value: see Checks.
+	Checked bool
+	Limits
+	Checks
+
+	Type reflect.Type
+	// Elem is what a pointer, a list or a map holds; Key is a map's key.
+	Elem, Key *Node
+	// Empty is a slice of Type that is empty but not nil.
+	Empty  reflect.Value
+	Object *Object
+	Choice *Choice
+
+	// What only the schema needs.
+	notes jsonschema.Schema  // keywords from tags that Limits does not hold
+	own   *jsonschema.Schema // from the type's JSONSchema method
+	alias *Node              // from JSONSchemaAlias or JSONSchemaProperty
+	// shared marks the one node of a named list or map that has no tags.
+	shared bool
+}
+
+// Checks are the rules of a node that are not compiled into its Limits.
+type Checks struct {
+	// Stated is the node's whole schema, where it says things that the plan does
+	// not know how to check. It is applied before the value is read.
+	Stated *rawschema.Schema
+	Rules  []*rule.Rule
+	Unique bool
+	// Validates says that the type has a method Validate() error.
+	Validates bool
+}
+
+// Object is what all nodes of one struct type share.
+type Object struct {
+	Name   string
+	Fields []Field
+	// Embedded holds the index of each embedded pointer, outermost first.
+	Embedded [][]int
+	// Conditional says that some field has a rule such as required_if.
+	Conditional bool
+
+	byName map[string]int
+	byFold map[string]int // -1 where two names differ only in case
+	groups jsonschema.Schema
+}
+
+// Field is one member of an Object.
+type Field struct {
+	// Token is the quoted name and its colon, as compact JSON has them.
+	Token string
+	Node  *Node
+	// Index is the path for reflect.Value.FieldByIndex.
+	Index    []int
+	Name     string
+	GoName   string
+	Required bool
+	// Default is JSON, or empty.
+	Default  string
+	Presence []*rule.Rule
+}
+
+// Lookup returns the index of the field of that name, or -1.
+func (o *Object) Lookup(name string) int {
+	if i, ok := o.byName[name]; ok {
+		return i
+	}
+	return -1
+}
+
+// LookupFold returns the index of the one field that has name in some case, or -1.
+func (o *Object) LookupFold(name string) int {
+	if i, ok := o.byFold[strings.ToLower(name)]; ok && i >= 0 && SameButForCase(name, o.Fields[i].Name) {
+		return i
+	}
+	return -1
+}
+
+// SameButForCase is strings.EqualFold without look-alikes such as the Kelvin sign.
+func SameButForCase(a, b string) bool { return len(a) == len(b) && strings.EqualFold(a, b) }
+
+// Choice is what all nodes of one union share.
+type Choice struct {
+	Variants []*Node
+	// Tag is the key whose value tells the struct variants apart, or empty.
+	Tag string
+}
+
+// Target returns what n points to, through any number of pointers.
+func (n *Node) Target() *Node {
+	for n.Kind == Pointer {
+		n = n.Elem
+	}
+	return n
+}
+
+// Takes returns the kinds of JSON value that n's schema allows.
+func (n *Node) Takes() syntax.Kind {
+	kinds := syntax.String
+	switch {
+	case n.Stated != nil:
+		return n.Stated.Kinds()
+	case n.Quoted:
+	case n.Kind == Int || n.Kind == Float || n.Kind == Number || n.Kind == BigInt:
+		kinds = syntax.Number
+	case n.Kind == Bool:
+		kinds = syntax.Bool
+	case n.Kind == Struct || n.Kind == Map:
+		kinds = syntax.Object
+	case n.Kind == Slice || n.Kind == Array:
+		kinds = syntax.Array
+	case n.Kind == Pointer:
+		kinds = n.Elem.Takes() &^ syntax.Null
+	case n.Kind == Any || n.Kind == Raw || n.Kind == JSON && !n.IsTextual():
+		kinds = syntax.AnyKind &^ syntax.Null
+	case n.Kind == Union:
+		kinds = 0
+		for _, variant := range n.Choice.Variants {
+			kinds |= variant.Takes()
+		}
+	}
+	if n.Nullable {
+		kinds |= syntax.Null
+	}
+	return kinds
+}
+
+// IsTextual reports whether n's type has UnmarshalText, which suggests that its
+// UnmarshalJSON takes a string too.
+func (n *Node) IsTextual() bool { return reflect.PointerTo(n.Type).Implements(textUnmarshaler) }
