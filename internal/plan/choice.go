@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/structout/structout/internal/syntax"
 )
 
 func (c *compiler) choice(t reflect.Type) (*Choice, error) {
@@ -48,8 +50,13 @@ func (c *Choice) findTag() {
 			seen = append(seen, values...)
 			return shared || len(values) == 0
 		}) {
-			c.Tag = field.Name
-			return
+			c.Tag, c.byTag = field.Name, map[string]int{}
+			break
+		}
+	}
+	for i, variant := range c.Variants {
+		for _, tag := range variant.Target().Object.TagValues(c.Tag) {
+			c.byTag[tag] = i
 		}
 	}
 }
@@ -60,4 +67,35 @@ func (o *Object) TagValues(key string) []string {
 		return nil
 	}
 	return o.Fields[o.Lookup(key)].Node.Target().EnumJSON()
+}
+
+// Tags returns, as JSON, every value that the tag may have.
+func (c *Choice) Tags() (tags []string) {
+	for _, variant := range c.Variants {
+		tags = append(tags, variant.Target().Object.TagValues(c.Tag)...)
+	}
+	return tags
+}
+
+// Tagged returns the index of the variant that the JSON of a tag names, or -1.
+func (c *Choice) Tagged(tag string, anyCase bool) int {
+	if variant, ok := c.byTag[tag]; ok {
+		return variant
+	}
+	if tag == "" {
+		return -1
+	}
+	written, found := syntax.Tree(tag), -1
+	for known, variant := range c.byTag {
+		switch {
+		case written.Equal(syntax.Tree(known)):
+			return variant
+		case !anyCase || written.Kind != syntax.String || !SameButForCase(written.Text, syntax.Tree(known).Text):
+		case found == -1:
+			found = variant
+		default:
+			found = -2
+		}
+	}
+	return max(found, -1)
 }

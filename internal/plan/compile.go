@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/structout/structout/internal/rule"
+	"github.com/structout/structout/internal/syntax"
 )
 
 // Options are the choices that shape a plan.
@@ -251,3 +252,21 @@ func (c *compiler) kindOf(t reflect.Type) (Kind, error) {
 	}
 	return 0, fmt.Errorf("%s is an interface: list its variants with OneOf[%[1]s](…), or tag the field `json:\"-\"`", t)
 }
+
+// Untyped returns the node that a growing value of that kind has inside an any,
+// or nil for a kind that arrives whole.
+func Untyped(kind syntax.Kind) *Node { return untyped[kind] }
+
+var untyped = func() (nodes [syntax.Object + 1]*Node) {
+	for kind, t := range map[syntax.Kind]reflect.Type{
+		syntax.String: reflect.TypeFor[string](),
+		syntax.Array:  reflect.TypeFor[[]any](),
+		syntax.Object: reflect.TypeFor[map[string]any](),
+	} {
+		nodes[kind] = &Node{Kind: plainKinds[t.Kind()], Type: t, Limits: Limits{MaxLen: math.MaxInt}}
+	}
+	value := &Node{Kind: Any, Type: anyType, Nullable: true}
+	nodes[syntax.Array].Elem, nodes[syntax.Array].Empty = value, reflect.ValueOf([]any{})
+	nodes[syntax.Object].Key, nodes[syntax.Object].Elem = nodes[syntax.String], value
+	return nodes
+}()

@@ -31,7 +31,9 @@ type Limits struct {
 	// Enum lists the allowed strings, or the JSON of the allowed other values.
 	Enum []string
 	// NotInEnum is the problem with any other value.
-	NotInEnum  report.Problem
+	NotInEnum report.Problem
+	// NotString, if set, is the problem with a value that is no string.
+	NotString  report.Problem
 	Min, Max   *Bound
 	MultipleOf []decimal.Number
 	Patterns   []*pattern.Pattern

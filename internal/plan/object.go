@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -22,13 +23,13 @@ func (c *compiler) object(t reflect.Type) (*Object, error) {
 	if len(l.members) == 0 && slices.ContainsFunc(reflect.VisibleFields(t), isHidden) {
 		return nil, fmt.Errorf("%s has no exported field to fill: export its fields, or give it an UnmarshalJSON method", t)
 	}
-	o := &Object{Name: TypeName(t), Embedded: l.embedded, byName: map[string]int{}, byFold: map[string]int{}}
+	o := &Object{Label: cmp.Or(TypeName(t), "object"), Fields: []Field{}, Embedded: l.embedded, byName: map[string]int{}, byFold: map[string]int{}}
 	c.objects[t], c.Objects = o, append(c.Objects, o)
 	outer := c.place
 	for i, m := range l.members {
 		c.place = outer + "." + m.Name
-		if o.Name != "" {
-			c.place = o.Name + "." + m.Name
+		if t.Name() != "" {
+			c.place = o.Label + "." + m.Name
 		}
 		field, err := c.field(t, o, m)
 		if err != nil {

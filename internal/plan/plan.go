@@ -74,14 +74,17 @@ type Checks struct {
 	// not know how to check. It is applied before the value is read.
 	Stated *rawschema.Schema
 	Rules  []*rule.Rule
-	Unique bool
+	// NeedsParent says that one of Rules has to wait for its struct.
+	NeedsParent bool
+	Unique      bool
 	// Validates says that the type has a method Validate() error.
 	Validates bool
 }
 
 // Object is what all nodes of one struct type share.
 type Object struct {
-	Name   string
+	// Label is what errors call the struct.
+	Label  string
 	Fields []Field
 	// Embedded holds the index of each embedded pointer, outermost first.
 	Embedded [][]int
@@ -132,6 +135,8 @@ type Choice struct {
 	Variants []*Node
 	// Tag is the key whose value tells the struct variants apart, or empty.
 	Tag string
+
+	byTag map[string]int
 }
 
 // Target returns what n points to, through any number of pointers.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
+	"github.com/structout/structout/internal/report"
 	"github.com/structout/structout/internal/rule"
 )
 
@@ -70,7 +71,10 @@ func (c *compiler) applyRule(n *Node, t tags, part string, skipZero bool) error 
 		*t.presence = append(*t.presence, r)
 	} else {
 		r.SkipZero = skipZero
-		n.Rules = append(n.Rules, r)
+		n.Rules, n.NeedsParent = append(n.Rules, r), n.NeedsParent || r.NeedsParent
+	}
+	if p, ok := map[string]report.Problem{"url": report.URLType, "uuid": report.UUIDType}[part]; ok {
+		n.NotString = p
 	}
 	if !n.noteExclusion(name, param, part) {
 		n.noteRule(r)

@@ -27,6 +27,8 @@ var (
 	FloatType      = Problem{"float_type", "Input should be a valid number"}
 	FloatParsing   = Problem{"float_parsing", "Input should be a valid number, unable to parse string as a number"}
 	FiniteNumber   = Problem{"finite_number", "Input should be a finite number"}
+	URLType        = Problem{"url_type", "URL input should be a string or URL"}
+	UUIDType       = Problem{"uuid_type", "UUID input should be a string, bytes or UUID object"}
 	UniqueItems    = Problem{"unique_items", "List should have unique items"}
 )
 

@@ -66,6 +66,8 @@ type Rule struct {
 	Siblings []string
 	// NeedsParent says that the rule can run only once its struct is whole.
 	NeedsParent bool
+	// Compares says that the rule compares the value with that of a sibling.
+	Compares bool
 	// Presence says that the rule is about whether the field must be given.
 	Presence bool
 	// SkipZero says that the rule came after omitempty.
@@ -139,7 +141,9 @@ func takesNonString(name string, t reflect.Type) bool {
 	return name == "numeric" || name == "number" || strings.HasPrefix(name, "uuid") && t.Implements(reflect.TypeFor[fmt.Stringer]())
 }
 
-func isPresence(name string) bool { return strings.HasPrefix(name, "required_") || name == "skip_unless" }
+func isPresence(name string) bool {
+	return strings.HasPrefix(name, "required_") || name == "skip_unless"
+}
 
 // dryRun provokes the panics that depend only on the rule and the type.
 func (r *Rule) dryRun(tag string, t reflect.Type) error {

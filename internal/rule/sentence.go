@@ -97,6 +97,7 @@ func (r *Rule) describe(name, param string, t reflect.Type, names Names) (string
 	case compares && operator == name:
 		return should + compareWithParam(name, param, t), nil
 	case compares:
+		r.Compares = true
 		other, err := r.sibling(param, names)
 		return should + compareWithField(operator, other, t), err
 	case name == "unique" && param != "":

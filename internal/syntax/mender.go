@@ -316,3 +316,15 @@ func (m *Mender) fail(reason string) bool {
 	m.err = &Error{Malformed, m.pos, reason}
 	return false
 }
+
+// Embedded returns the object or array that the content of a string spells,
+// with repairs. It may still repeat a key.
+func Embedded(content string, maxDepth int) (json string, ok bool) {
+	start := SkipSpace(content, 0)
+	if c := at(content, start); c != '{' && c != '[' {
+		return "", false
+	}
+	m := NewMender(start, maxDepth, false)
+	whole, _ := m.Advance(content, true)
+	return m.JSON(), whole && SkipSpace(content, m.pos) == len(content)
+}

@@ -33,11 +33,11 @@ func ParseDocument(data []byte) (*Value, error) {
 }
 
 // MergeKeys leaves one member of each key. It calls repeated with the place of
-// each key that came again, which is valid during the call, and with whether
-// the two values were equal.
-func (v *Value) MergeKeys(repeated func(loc []any, equal bool)) {
+// each key that came again, which is valid during the call, with the value that
+// is dropped, and with whether that equals the one that is kept.
+func (v *Value) MergeKeys(repeated func(loc []any, again *Value, equal bool)) {
 	v.merge(nil, func(loc []any, first *Member, again Member) {
-		repeated(loc, first.Value.Equal(again.Value))
+		repeated(loc, again.Value, first.Value.Equal(again.Value))
 	})
 }
 

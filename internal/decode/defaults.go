@@ -1,0 +1,29 @@
+package decode
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/structout/structout/internal/plan"
+	"github.com/structout/structout/internal/report"
+)
+
+// CheckDefaults returns an error for the first default that its own field refuses.
+func CheckDefaults(p *plan.Plan) error {
+	for _, o := range p.Objects {
+		for _, field := range o.Fields {
+			if field.Default == "" {
+				continue
+			}
+			opts := Options{Plan: p, Mode: report.Strict, MaxDepth: len(field.Default)}
+			result := Value(opts, field.Node, reflect.New(field.Node.Type).Elem(), field.Default, 0)
+			switch place := o.Label + "." + field.GoName; {
+			case result.Err != nil:
+				return fmt.Errorf("%s: %w", place, result.Err)
+			case result.Count() > 0:
+				return fmt.Errorf("%s: the default %s does not fit (%s): change it", place, field.Default, result.Issues[0].Msg)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,285 @@
+package decode
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/structout/structout/internal/plan"
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// structFrame is the part of a frame that only a struct uses.
+type structFrame struct {
+	field   int      // the field being read, or -1 for a stray
+	seen    []uint64 // a bit for each field
+	found   int      // how many bits are set
+	claimed int      // issues that are assigned to a member
+	// Where the struct's parts of the decoder's stacks begin.
+	spanBase, strayBase, pendingBase int
+}
+
+func (f *frame) has(field int) bool { return f.seen[field>>6]&(1<<(field&63)) != 0 }
+
+func (f *frame) add(field int) {
+	f.seen[field>>6] |= 1 << (field & 63)
+	f.found++
+}
+
+// stray is a member that filled no field.
+type stray struct{ key, json string }
+
+func (d *decoder) object(n *plan.Node, v reflect.Value) bool {
+	o := n.Object
+	if d.text[d.pos] != '{' {
+		return d.notContainer(n, v, '{', report.ModelType(d.Mode, o.Label))
+	}
+	f, resumed := d.enter(true)
+	if f == nil {
+		return false
+	}
+	if !resumed {
+		d.openStruct(f, o)
+	} else if d.shared {
+		for _, index := range o.Embedded {
+			if embedded, err := v.FieldByIndexErr(index); err == nil && !embedded.IsNil() {
+				d.own(embedded)
+			}
+		}
+	}
+	for {
+		if !f.inChild {
+			switch d.next(f, '}') {
+			case stuck:
+				return false
+			case closed:
+				return d.closeStruct(f, o, v)
+			}
+			if !d.member(f, o, v) {
+				return false
+			}
+		}
+		if !d.memberValue(f, v) {
+			return false
+		}
+		f.inChild = false
+	}
+}
+
+func (d *decoder) openStruct(f *frame, o *plan.Object) {
+	f.fields, f.field, f.found, f.claimed = o.Fields, -1, 0, d.issues
+	f.spanBase, f.strayBase, f.pendingBase = len(d.spans), len(d.strays), len(d.pending)
+	f.seen = append(f.seen[:0], 0)
+	for range len(o.Fields) >> 6 {
+		f.seen = append(f.seen, 0)
+	}
+}
+
+// member reads a key and finds its field. Models mostly keep to the order of the
+// schema, so the next field is tried before the key is scanned.
+func (d *decoder) member(f *frame, o *plan.Object, v reflect.Value) bool {
+	i := f.field + 1
+	if i < len(o.Fields) && strings.HasPrefix(d.text[d.pos:], o.Fields[i].Token) {
+		d.pos += len(o.Fields[i].Token)
+		f.index = i
+	} else {
+		key, ok := d.key()
+		if !ok {
+			return false
+		}
+		i = o.Lookup(key)
+		f.index, f.key = i, key
+		if i < 0 && d.partial && d.foldsKeys() {
+			// A stream shows the value now, though the right spelling may yet come.
+			if i = o.LookupFold(key); i >= 0 && f.has(i) {
+				i = -1
+			}
+		}
+	}
+	switch {
+	case i < 0:
+	case !f.has(i):
+		f.add(i)
+	case d.partial:
+		fieldOf(v, &o.Fields[i]).SetZero()
+	default:
+		return false
+	}
+	f.field, f.inChild, f.pos = i, true, d.pos
+	f.count++
+	return true
+}
+
+func (d *decoder) foldsKeys() bool { return d.Mode == report.Mend || d.Plan.Container }
+
+func (d *decoder) memberValue(f *frame, v reflect.Value) (ok bool) {
+	if f.field < 0 {
+		json, ok := d.skip()
+		if ok {
+			d.strays = append(d.strays, stray{f.key, json})
+		}
+		return ok
+	}
+	field := &f.fields[f.field]
+	switch {
+	case !field.Required && d.nullIsAbsent(field):
+		return d.dropNull(f, field)
+	case f.index < 0 && d.partial:
+		d.mute++
+		ok = d.value(field.Node, fieldOf(v, field))
+		d.mute--
+	default:
+		ok = d.value(field.Node, fieldOf(v, field))
+	}
+	if d.issues > f.claimed {
+		d.claim(f, f.field)
+	}
+	return ok
+}
+
+func (d *decoder) nullIsAbsent(field *plan.Field) bool {
+	return d.peek() == 'n' && !field.Node.Nullable && d.Mode == report.Mend
+}
+
+// dropNull makes the field absent again. Its key becomes a stray with no value,
+// so that a repeat of it is still noticed.
+func (d *decoder) dropNull(f *frame, field *plan.Field) bool {
+	f.seen[f.field>>6] &^= 1 << (f.field & 63)
+	f.found--
+	d.strays = append(d.strays, stray{key: field.Name})
+	d.repair(report.NullAsAbsent)
+	return d.literal("null")
+}
+
+// fieldOf returns the field of v, making any embedded struct on the way.
+func fieldOf(v reflect.Value, field *plan.Field) reflect.Value {
+	v = v.Field(field.Index[0])
+	for _, i := range field.Index[1:] {
+		if v.Kind() == reflect.Pointer {
+			if v.IsNil() {
+				v.Set(reflect.New(v.Type().Elem()))
+			}
+			v = v.Elem()
+		}
+		v = v.Field(i)
+	}
+	return v
+}
+
+func (d *decoder) closeStruct(f *frame, o *plan.Object, v reflect.Value) bool {
+	if len(d.strays) > f.strayBase && !d.settleStrays(f, o, v) {
+		return false
+	}
+	if f.found < len(o.Fields) {
+		d.fillAbsent(f, v)
+	}
+	if len(d.pending) > f.pendingBase {
+		d.runPending(f, v)
+	}
+	if o.Conditional {
+		d.checkPresence(f, v)
+	}
+	if len(d.spans) > f.spanBase {
+		d.sortIssues(f)
+	}
+	d.found = f.found
+	d.depth--
+	return d.err == nil
+}
+
+// settleStrays gives each key in the wrong case to its field, if the right
+// spelling never came, and ignores or forbids the other strays.
+func (d *decoder) settleStrays(f *frame, o *plan.Object, v reflect.Value) bool {
+	strays := d.strays[f.strayBase:]
+	if !d.partial && repeatsKey(f, o, strays) {
+		return false
+	}
+	var matched map[int]string // the value that each field was given
+	for _, s := range strays {
+		i := -1
+		if d.foldsKeys() && !d.partial {
+			i = o.LookupFold(s.key)
+		}
+		f.index, f.key = -1, s.key
+		switch first, again := matched[i]; {
+		case s.json == "":
+		case again && !syntax.Tree(first).Equal(syntax.Tree(s.json)):
+			d.add(report.KeyConflict(s.json))
+			d.claim(f, i)
+		case again:
+			d.repair(report.DuplicateKey)
+		case i >= 0 && !f.has(i):
+			if matched == nil {
+				matched = map[int]string{}
+			}
+			matched[i], f.field = s.json, i
+			f.add(i)
+			if !d.Plan.Container {
+				d.repair(report.KeyCase)
+			}
+			if !d.elsewhere(s.json, func() bool { return d.memberValue(f, v) }) {
+				return false
+			}
+		case d.Plan.ForbidExtra:
+			d.add(report.Issue{Problem: report.ExtraForbidden, Input: s.json})
+			d.claim(f, len(o.Fields))
+		default:
+			d.ignored++
+		}
+	}
+	d.strays = d.strays[:f.strayBase]
+	return true
+}
+
+func repeatsKey(f *frame, o *plan.Object, strays []stray) bool {
+	keys := make([]string, 0, 8)
+	for _, s := range strays {
+		if s.json == "" && f.has(o.Lookup(s.key)) {
+			return true
+		}
+		keys = append(keys, s.key)
+	}
+	return syntax.HasRepeats(keys)
+}
+
+func (d *decoder) fillAbsent(f *frame, v reflect.Value) {
+	for i := range f.fields {
+		field := &f.fields[i]
+		switch f.index = i; {
+		case f.has(i):
+		case field.Required:
+			d.fail(report.Missing, f.start)
+		case field.Default != "":
+			// Read each time, so that no two values share a default's memory.
+			d.inDefault = true
+			d.elsewhere(field.Default, func() bool { return d.value(field.Node, fieldOf(v, field)) })
+			d.inDefault = false
+		}
+		d.claim(f, i)
+	}
+}
+
+// checkPresence applies rules such as required_if. As with required, false and
+// 0 are answers; null and an empty string are not.
+func (d *decoder) checkPresence(f *frame, v reflect.Value) {
+	failed := d.failedFields(f)
+	for i := range f.fields {
+		field := &f.fields[i]
+		if field.Presence == nil || failed[field.GoName] {
+			continue
+		}
+		value := fieldOf(v, field)
+		blank := (field.Node.Kind == plan.String || field.Node.Nullable) && value.IsZero()
+		if (f.has(i) || field.Default != "") && !blank {
+			continue
+		}
+		for _, r := range field.Presence {
+			if d.breaks(r, value, v, field, failed) {
+				f.index = i
+				d.fail(r.Problem, f.start)
+				d.claim(f, i)
+				break
+			}
+		}
+	}
+}

@@ -1,0 +1,240 @@
+package decode
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/structout/structout/internal/decimal"
+	"github.com/structout/structout/internal/lax"
+	"github.com/structout/structout/internal/plan"
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// Each scalar has a quick path for a short, plain value that is within its
+// limits. Every other value takes the exact path, which also words the problems.
+
+// shortNumber reads up to 15 digits with an optional sign and point, as
+// digits / 10^scale. end is 0 for any other text.
+func shortNumber(s string, i int) (digits int64, scale, end int) {
+	negative := s[i] == '-'
+	if negative {
+		i++
+	}
+	first := i
+	for ; i < len(s) && s[i]-'0' <= 9; i++ {
+		digits = digits*10 + int64(s[i]-'0')
+	}
+	if i == first || s[first] == '0' && (i > first+1 || negative) {
+		return 0, 0, 0
+	}
+	if i < len(s) && s[i] == '.' {
+		for i++; i < len(s) && s[i]-'0' <= 9; i++ {
+			digits = digits*10 + int64(s[i]-'0')
+			scale++
+		}
+		if scale == 0 {
+			return 0, 0, 0
+		}
+	}
+	if i-first > 15 || i < len(s) && s[i]|0x20 == 'e' {
+		return 0, 0, 0
+	}
+	if negative {
+		digits = -digits
+	}
+	return digits, scale, i
+}
+
+func (d *decoder) integer(n *plan.Node, v reflect.Value) bool {
+	x, scale, end := shortNumber(d.text, d.pos)
+	if end == 0 || scale > 0 || n.Picky || x < n.IntMin || x > n.IntMax {
+		return d.whole(n, v)
+	}
+	if d.pos = end; n.Unsigned {
+		v.SetUint(uint64(x))
+	} else {
+		v.SetInt(x)
+	}
+	return true
+}
+
+var powersOfTen = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+func (d *decoder) float(n *plan.Node, v reflect.Value) bool {
+	digits, scale, end := shortNumber(d.text, d.pos)
+	// Both operands are exact, so the quotient is correctly rounded.
+	x := float64(digits) / powersOfTen[scale&15]
+	if end == 0 || n.Picky || x < n.FloatMin || x > n.FloatMax {
+		return d.whole(n, v)
+	}
+	d.pos = end
+	v.SetFloat(x)
+	return true
+}
+
+func (d *decoder) boolean(n *plan.Node, v reflect.Value) bool {
+	switch {
+	case n.Picky:
+	case d.literal("true"):
+		v.SetBool(true)
+		return true
+	case d.literal("false"):
+		return true
+	}
+	return d.whole(n, v)
+}
+
+// fits is the absence of a problem.
+var fits report.Problem
+
+// unquote returns the JSON that a scalar stands for, taking off the quotes of the
+// json option "string" and coercing a string by parse.
+func (d *decoder) unquote(n *plan.Node, json string, parse func(string) (string, bool), wrongType, unreadable report.Problem) (string, report.Problem) {
+	if json[0] != '"' {
+		if n.Quoted && d.Mode == report.Strict {
+			return "", report.StringType
+		}
+		if n.Quoted {
+			d.repair(report.Coerced)
+		}
+		return json, fits
+	}
+	content := syntax.Unescape(json[1 : len(json)-1])
+	coerced, ok := parse(content)
+	switch {
+	case n.Quoted && ok && (coerced == content || syntax.NumberEnd(content, 0) == len(content) && n.Kind != plan.Int):
+	case n.Enum != nil && (d.Mode != report.Mend || !ok):
+		return "", n.NotInEnum
+	case d.Mode == report.Strict && !n.Quoted:
+		return "", wrongType
+	case !ok && unreadable == report.FloatParsing && lax.NonFinite(content):
+		return "", report.FiniteNumber
+	case !ok || d.Mode == report.Strict:
+		return "", unreadable
+	default:
+		d.repair(report.Coerced)
+	}
+	return coerced, fits
+}
+
+// mostDigits is Python's limit on the digits of an integer; big.Int is quadratic in them.
+const mostDigits = 4300
+
+func (d *decoder) exactInteger(n *plan.Node, v reflect.Value, json string) report.Problem {
+	json, p := d.unquote(n, json, lax.Integer, report.IntType, report.IntParsing)
+	if p != fits {
+		return p
+	}
+	if syntax.KindOf(json[0]) != syntax.Number {
+		return wrongKind(n, report.IntType)
+	}
+	x := decimal.Parse(json)
+	magnitude, small := x.Magnitude()
+	switch isFloat := strings.ContainsAny(json, ".eE"); {
+	case n.Enum != nil && !(x.IsInteger() && x.Width() <= mostDigits):
+		return n.NotInEnum
+	case n.Enum != nil:
+	case isFloat && d.Mode == report.Strict:
+		return report.IntType
+	case isFloat && x.Width() > 309:
+		return report.FiniteNumber
+	case !x.IsInteger():
+		return report.IntFromFloat
+	case x.Width() > mostDigits, isFloat && n.Kind == plan.Int && (!small || magnitude >= 1<<63):
+		return report.IntParsingSize
+	}
+	p = numberProblem(n, x)
+	switch {
+	case n.Kind == plan.BigInt:
+		setBigInt(v, x)
+	case n.Unsigned:
+		v.SetUint(magnitude)
+	case x.Negative:
+		v.SetInt(-int64(magnitude))
+	default:
+		v.SetInt(int64(magnitude))
+	}
+	return p
+}
+
+func (d *decoder) exactFloat(n *plan.Node, v reflect.Value, json string) report.Problem {
+	json, p := d.unquote(n, json, lax.Number, report.FloatType, report.FloatParsing)
+	if p != fits {
+		return p
+	}
+	if syntax.KindOf(json[0]) != syntax.Number {
+		return wrongKind(n, report.FloatType)
+	}
+	if n.Kind == plan.Number {
+		v.SetString(json)
+		return numberProblem(n, decimal.Parse(json))
+	}
+	bits := n.Type.Bits()
+	x, err := strconv.ParseFloat(json, bits)
+	if err != nil {
+		return wrongKind(n, report.FiniteNumber)
+	}
+	if v.SetFloat(x); !n.Picky && bits == 64 && x >= n.FloatMin && x <= n.FloatMax {
+		return fits
+	}
+	// The limits are judged on the value that is kept, not on digits that it lost.
+	return numberProblem(n, decimal.Parse(strconv.FormatFloat(x, 'e', -1, bits)))
+}
+
+func numberProblem(n *plan.Node, x decimal.Number) report.Problem {
+	if n.ZeroOK && x.Sign() == 0 {
+		return fits
+	}
+	if n.Enum != nil && !slices.Contains(n.Enum, x.String()) {
+		return n.NotInEnum
+	}
+	for _, step := range n.MultipleOf {
+		if !x.MultipleOf(step) && (n.Kind != plan.Float || !nearMultiple(x, step)) {
+			return report.MultipleOf(step.String())
+		}
+	}
+	switch {
+	case n.Max.Above(x):
+		return report.Maximum(n.Max.Value.String(), n.Max.Exclusive)
+	case n.Min.Below(x):
+		return report.Minimum(n.Min.Value.String(), n.Min.Exclusive)
+	}
+	return fits
+}
+
+// nearMultiple has pydantic's tolerance, so that 0.30000000000000004 is a multiple of 0.1.
+func nearMultiple(x, step decimal.Number) bool {
+	a, _ := strconv.ParseFloat(x.String(), 64)
+	b, _ := strconv.ParseFloat(step.String(), 64)
+	return math.Abs(math.Remainder(a, b)) <= 1e-9
+}
+
+func (d *decoder) exactBool(n *plan.Node, v reflect.Value, json string) report.Problem {
+	json, p := d.unquote(n, json, func(s string) (string, bool) {
+		b, ok := lax.Bool(s)
+		return strconv.FormatBool(b), ok
+	}, report.BoolType, report.BoolParsing)
+	if p != fits {
+		return p
+	}
+	b := json == "true"
+	switch kind := syntax.KindOf(json[0]); {
+	case kind == syntax.Bool:
+	case kind != syntax.Number || d.Mode == report.Strict || n.Enum != nil || !decimal.Parse(json).IsInteger():
+		return wrongKind(n, report.BoolType)
+	default:
+		var ok bool
+		if b, ok = lax.BoolNumber(decimal.Parse(json)); !ok {
+			return report.BoolParsing
+		}
+		d.repair(report.Coerced)
+	}
+	if v.SetBool(b); n.Enum != nil && !slices.Contains(n.Enum, strconv.FormatBool(b)) && (b || !n.ZeroOK) {
+		return n.NotInEnum
+	}
+	return fits
+}

@@ -1,0 +1,126 @@
+package decode
+
+import (
+	"reflect"
+	"regexp"
+	"time"
+
+	"github.com/structout/structout/internal/decimal"
+	"github.com/structout/structout/internal/lax"
+	"github.com/structout/structout/internal/plan"
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/syntax"
+)
+
+var (
+	datetimeType  = report.Problem{Type: "datetime_type", Msg: "Input should be a valid datetime"}
+	timezoneAware = report.Problem{Type: "timezone_aware", Msg: "Input should have timezone info"}
+	dateType      = report.Problem{Type: "date_type", Msg: "Input should be a valid date"}
+	dateInexact   = report.Problem{Type: "date_from_datetime_inexact", Msg: "Datetimes provided to dates should have zero time - e.g. be exact dates"}
+	// A bare number is refused: encoding/json would read nanoseconds, and a model means seconds.
+	durationType    = report.Problem{Type: "time_delta_type", Msg: "Input should be a valid duration: a string with units, such as '90s' or '1h30m'"}
+	durationParsing = report.Problem{Type: "time_delta_parsing", Msg: durationType.Msg}
+)
+
+func setTime(v reflect.Value, t time.Time) { *v.Addr().Interface().(*time.Time) = t }
+
+func (d *decoder) datetime(v reflect.Value, text string) report.Problem {
+	s, isString := content(text)
+	if !isString {
+		if d.Mode == report.Strict || syntax.KindOf(text[0]) != syntax.Number {
+			return datetimeType
+		}
+		return d.unixTime(v, text)
+	}
+	date, reason := lax.Date(s)
+	if reason != "" {
+		if number, ok := lax.Number(s); ok {
+			return d.unixTime(v, number)
+		}
+		return d.datetimeParsing(reason)
+	}
+	t, zoned, reason := lax.Clock(date, s)
+	switch bare := len(s) == lax.DateSize; {
+	case bare && d.Plan.Container: // the raw schema may have asked for a date
+		t = date
+	case reason != "" && d.Mode == report.Strict:
+		return d.datetimeParsing(reason)
+	case reason != "" && !bare:
+		return d.datetimeParsing(lax.Trailing)
+	case !zoned:
+		return timezoneAware
+	}
+	setTime(v, t)
+	return fits
+}
+
+func (d *decoder) unixTime(v reflect.Value, number string) report.Problem {
+	t, reason := lax.Unix(decimal.Parse(number))
+	if reason != "" {
+		return d.datetimeParsing(reason)
+	}
+	d.repair(report.Coerced)
+	setTime(v, t)
+	return fits
+}
+
+func (d *decoder) datetimeParsing(reason string) report.Problem {
+	if d.Mode == report.Strict {
+		return report.Problem{Type: "datetime_parsing", Msg: "Input should be a valid datetime, " + reason}
+	}
+	return report.Problem{Type: "datetime_from_date_parsing", Msg: "Input should be a valid datetime or date, " + reason}
+}
+
+// date reads YYYY-MM-DD as midnight in UTC.
+func (d *decoder) date(v reflect.Value, text string) report.Problem {
+	s, ok := content(text)
+	if !ok {
+		return dateType
+	}
+	date, reason := lax.Date(s)
+	if reason == "" && len(s) > lax.DateSize {
+		var t time.Time
+		t, _, reason = lax.Clock(date, s)
+		switch hour, minute, second := t.Clock(); {
+		case d.Mode == report.Strict:
+			reason = lax.Trailing
+		case reason != "":
+		case hour+minute+second+t.Nanosecond() > 0:
+			return dateInexact
+		default:
+			d.repair(report.Coerced)
+		}
+	}
+	switch {
+	case reason == "":
+		setTime(v, date)
+		return fits
+	case d.Mode == report.Strict:
+		return report.Problem{Type: "date_parsing", Msg: "Input should be a valid date in the format YYYY-MM-DD, " + reason}
+	}
+	return report.Problem{Type: "date_from_datetime_parsing", Msg: "Input should be a valid date or datetime, " + reason}
+}
+
+var durationPattern = regexp.MustCompile(plan.DurationPattern)
+
+func (d *decoder) duration(v reflect.Value, text string) report.Problem {
+	s, ok := content(text)
+	if !ok {
+		return durationType
+	}
+	length, err := time.ParseDuration(s)
+	if ok = err == nil; !ok {
+		length, ok = lax.ISODuration(s)
+	}
+	if !ok {
+		return durationParsing
+	}
+	if !durationPattern.MatchString(s) {
+		if d.Mode == report.Strict {
+			return durationParsing
+		}
+		d.repair(report.Coerced)
+	}
+	v.SetInt(int64(length))
+	return fits
+}

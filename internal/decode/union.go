@@ -1,0 +1,224 @@
+package decode
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/structout/structout/internal/plan"
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// unions is the decoder's state for choosing between variants.
+type unions struct {
+	variant int // the pick of a union at the root
+	found   int // fields given in the object that closed last
+	ignored int // unknown keys so far
+	trying  int // how many trials are under way
+
+	// Each variant of an outer union reads the inner ones again. Without the memo
+	// a recursive union would double its work at every level.
+	memo    map[memoKey]*trial
+	source  int // which text is being read: 0 for the reply
+	sources map[string]int
+}
+
+type memoKey struct {
+	choice      *plan.Choice
+	source, pos int
+	depth       int
+}
+
+// sourceOf numbers the texts that elsewhere reads during a trial.
+func (u *unions) sourceOf(json string) int {
+	if u.trying == 0 && u.memo == nil {
+		return u.source
+	}
+	if u.sources == nil {
+		u.sources = map[string]int{}
+	}
+	if u.sources[json] == 0 {
+		u.sources[json] = len(u.sources) + 1
+	}
+	return u.sources[json]
+}
+
+// trial is the outcome of reading a value as one variant.
+type trial struct {
+	report.Report
+	variant int
+	value   reflect.Value
+	end     int
+	ignored int
+	// affinity says how much a value that does not fit was meant as this variant.
+	affinity int
+}
+
+func (d *decoder) union(n *plan.Node, v reflect.Value) bool {
+	if d.partial {
+		return d.growingUnion(n, v)
+	}
+	tag, variant := d.readTag(n.Choice)
+	if variant >= 0 {
+		d.picked(variant)
+		return d.boxed(n.Choice.Variants[variant], v)
+	}
+	key := memoKey{n.Choice, d.source, d.pos, d.depth}
+	t := d.memo[key]
+	if t == nil {
+		if t = d.tryAll(n.Choice, tag); t == nil {
+			return false
+		}
+		if d.trying > 0 {
+			if d.memo == nil {
+				d.memo = map[memoKey]*trial{}
+			}
+			d.memo[key] = t
+		}
+	}
+	d.accept(t)
+	if t.value.IsValid() {
+		v.Set(t.value)
+	}
+	return true
+}
+
+func (d *decoder) picked(variant int) {
+	if d.depth == 0 {
+		d.variant = variant
+	}
+}
+
+// readTag looks ahead for the member that names the variant. It returns the
+// member's JSON, if there is one, and the variant, or -1.
+func (d *decoder) readTag(c *plan.Choice) (tag string, variant int) {
+	if c.Tag == "" || d.text[d.pos] != '{' {
+		return "", -1
+	}
+	start := d.pos
+	defer func() { d.pos = start }()
+	for separator := byte('{'); d.peek() == separator; separator = ',' {
+		if d.pos++; d.peek() == 0 {
+			break
+		}
+		key, ok := d.key()
+		if !ok {
+			break
+		}
+		json, ok := d.skip()
+		if !ok || key == c.Tag {
+			tag = json
+			break
+		}
+		if d.foldsKeys() && plan.SameButForCase(key, c.Tag) {
+			tag = json
+		}
+	}
+	return tag, c.Tagged(tag, d.Mode == report.Mend)
+}
+
+// tryAll reads the value as each variant, and returns the outcome that stands.
+// It returns nil if the text is not clean.
+func (d *decoder) tryAll(c *plan.Choice, tag string) *trial {
+	var fitting, failing []*trial
+	for i := range c.Variants {
+		switch t := d.try(c, i); {
+		case t == nil:
+			return nil
+		case t.Count() == 0:
+			fitting = append(fitting, t)
+		default:
+			failing = append(failing, t)
+		}
+	}
+	if len(fitting) > 0 {
+		return d.onlyFit(c, fitting)
+	}
+	t := slices.MinFunc(failing, func(a, b *trial) int {
+		return cmp.Or(cmp.Compare(b.affinity, a.affinity), cmp.Compare(a.Count(), b.Count()))
+	})
+	switch {
+	case c.Tag == "" || d.text[d.pos] != '{':
+		return t
+	case tag == "":
+		return d.refusal(t, report.Issue{Problem: report.UnionTagNotFound(c.Tag)})
+	}
+	return d.refusal(t, report.Issue{Problem: report.UnionTagInvalid(c.Tag, tag, c.Tags())})
+}
+
+// onlyFit prefers the variant that loses the fewest keys, and then one that
+// needs no repair. Strict has no preference, as oneOf has none.
+func (d *decoder) onlyFit(c *plan.Choice, fitting []*trial) *trial {
+	if d.Mode != report.Strict {
+		cost := func(t *trial) int { return 2*t.ignored + min(len(t.Repairs), 1) }
+		least := cost(slices.MinFunc(fitting, func(a, b *trial) int { return cost(a) - cost(b) }))
+		fitting = slices.DeleteFunc(fitting, func(t *trial) bool { return cost(t) > least })
+	}
+	if len(fitting) == 1 {
+		return fitting[0]
+	}
+	names := make([]string, len(fitting))
+	for i, t := range fitting {
+		names[i] = cmp.Or(plan.TypeName(c.Variants[t.variant].Type), c.Variants[t.variant].Type.String())
+	}
+	return d.refusal(fitting[0], report.Issue{Problem: report.UnionAmbiguous(names), Cause: report.ErrAmbiguous})
+}
+
+// refusal returns an outcome that has one issue with the whole value that t read.
+func (d *decoder) refusal(t *trial, issue report.Issue) *trial {
+	issue.Loc, issue.Input = d.loc(), d.text[d.pos:t.end]
+	return &trial{Report: report.Report{Issues: []report.Issue{issue}}, variant: -1, end: t.end}
+}
+
+// try reads the value as one variant, and leaves the decoder as it was.
+func (d *decoder) try(c *plan.Choice, variant int) *trial {
+	n := c.Variants[variant]
+	start, outer, issues, ignored := d.pos, d.report, d.issues, d.ignored
+	d.report, d.issues, d.ignored, d.found = report.Report{}, 0, 0, 0
+	t := &trial{variant: variant, value: reflect.New(n.Type).Elem()}
+	d.trying++
+	ok := d.value(n, t.value)
+	d.trying--
+	t.Report, t.end, t.ignored = d.report, d.pos, d.ignored
+	d.pos, d.report, d.issues, d.ignored = start, outer, issues, ignored
+	if !ok {
+		return nil
+	}
+	t.affinity = d.affinity(n, t)
+	return t
+}
+
+// affinity counts the keys that the variant knows. A constant that the value
+// contradicts outweighs them, and the wrong kind of JSON outweighs that.
+func (d *decoder) affinity(n *plan.Node, t *trial) int {
+	const wrongConstant, wrongKind = -1 << 16, -1 << 30
+	if n.Takes()&syntax.KindOf(d.text[d.pos]) == 0 && d.found == 0 {
+		return wrongKind
+	}
+	for _, issue := range t.Issues {
+		if len(issue.Loc) != d.depth+1 || issue.Type != "literal_error" {
+			continue
+		}
+		if key, ok := issue.Loc[d.depth].(string); ok && len(n.Target().Object.TagValues(key)) == 1 {
+			return wrongConstant + d.found
+		}
+	}
+	return d.found
+}
+
+// accept makes a trial's outcome the decoder's own.
+func (d *decoder) accept(t *trial) {
+	for _, issue := range t.Issues {
+		d.addPlaced(issue)
+	}
+	if d.mute == 0 {
+		d.report.Omitted += t.Omitted
+		d.issues += t.Omitted
+	}
+	if report.Room(len(d.report.Repairs), d.depth) {
+		d.report.Repairs = append(d.report.Repairs, t.Repairs...)
+	}
+	d.pos, d.ignored = t.end, d.ignored+t.ignored
+	d.picked(t.variant)
+}
