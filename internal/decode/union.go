@@ -21,27 +21,34 @@ type unions struct {
 	// a recursive union would double its work at every level.
 	memo    map[memoKey]*trial
 	source  int // which text is being read: 0 for the reply
-	sources map[string]int
+	sources map[sourceKey]int
 }
 
 type memoKey struct {
 	choice      *plan.Choice
 	source, pos int
-	depth       int
+}
+
+// sourceKey is a text that elsewhere reads, with the place that it stands for.
+type sourceKey struct {
+	source, pos int
+	step        any
+	json        string
 }
 
 // sourceOf numbers the texts that elsewhere reads during a trial.
-func (u *unions) sourceOf(json string) int {
-	if u.trying == 0 && u.memo == nil {
-		return u.source
+func (d *decoder) sourceOf(json string) int {
+	if d.trying == 0 {
+		return d.source
 	}
-	if u.sources == nil {
-		u.sources = map[string]int{}
+	key := sourceKey{source: d.source, pos: d.pos, json: json}
+	if d.depth > 0 {
+		key.step = d.frames[d.depth-1].step()
 	}
-	if u.sources[json] == 0 {
-		u.sources[json] = len(u.sources) + 1
+	if d.sources[key] == 0 {
+		d.sources[key] = len(d.sources) + 1
 	}
-	return u.sources[json]
+	return d.sources[key]
 }
 
 // trial is the outcome of reading a value as one variant.
@@ -64,16 +71,16 @@ func (d *decoder) union(n *plan.Node, v reflect.Value) bool {
 		d.picked(variant)
 		return d.boxed(n.Choice.Variants[variant], v)
 	}
-	key := memoKey{n.Choice, d.source, d.pos, d.depth}
+	if d.trying == 0 {
+		d.memo, d.sources = emptied(d.memo), emptied(d.sources)
+	}
+	key := memoKey{n.Choice, d.source, d.pos}
 	t := d.memo[key]
 	if t == nil {
 		if t = d.tryAll(n.Choice, tag); t == nil {
 			return false
 		}
 		if d.trying > 0 {
-			if d.memo == nil {
-				d.memo = map[memoKey]*trial{}
-			}
 			d.memo[key] = t
 		}
 	}
@@ -82,6 +89,14 @@ func (d *decoder) union(n *plan.Node, v reflect.Value) bool {
 		v.Set(t.value)
 	}
 	return true
+}
+
+// emptied does not clear m, which would cost its largest size each time.
+func emptied[K comparable, V any](m map[K]V) map[K]V {
+	if m == nil || len(m) > 0 {
+		return map[K]V{}
+	}
+	return m
 }
 
 func (d *decoder) picked(variant int) {

@@ -188,3 +188,27 @@ func isCloser(c byte) bool { return c == '}' || c == ']' }
 
 // closerOf relies on ASCII, which has each closing bracket two after its opener.
 func closerOf(opener byte) byte { return opener + 2 }
+
+// Close returns a valid value made of a prefix that a [Mender] wrote, and how many
+// of its values are still open: the root, its last child, that one's, and so on.
+func Close(prefix string) (json string, open int) {
+	var closers []byte
+	for i := 0; i < len(prefix); i++ {
+		switch c := prefix[i]; {
+		case c == '"':
+			var found bool
+			if i, found = quoteEnd(prefix, i+1); !found {
+				closers = append(closers, '"')
+			}
+		case c == '{' || c == '[':
+			closers = append(closers, closerOf(c))
+		case isCloser(c):
+			closers = closers[:len(closers)-1]
+		case c == ':' && i == len(prefix)-1:
+			slices.Reverse(closers)
+			return prefix + "null" + string(closers), len(closers) + 1
+		}
+	}
+	slices.Reverse(closers)
+	return prefix + string(closers), len(closers)
+}

@@ -1,0 +1,152 @@
+package structout
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/go-playground/validator/v10"
+
+	"github.com/structout/structout/internal/reply"
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/rule"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// A BindOption changes how a [Binding] is made. The zero BindOption changes nothing.
+type BindOption struct {
+	apply func(*bindConfig) error
+}
+
+type bindConfig struct {
+	reply.Settings
+	name, description string
+	forbidExtra       bool
+	unions            map[reflect.Type][]reflect.Type
+	rules             []rule.Custom
+	documents         map[string]*syntax.Value
+}
+
+func newBindConfig(opts []BindOption) (*bindConfig, error) {
+	config := &bindConfig{Settings: reply.Settings{MaxBytes: 16 << 20, MaxDepth: 200}}
+	for _, opt := range opts {
+		if opt.apply == nil {
+			continue
+		}
+		if err := opt.apply(config); err != nil {
+			return nil, err
+		}
+	}
+	return config, nil
+}
+
+func setting(set func(*bindConfig)) BindOption {
+	return BindOption{func(c *bindConfig) error {
+		set(c)
+		return nil
+	}}
+}
+
+// WithName sets the name that the model sees: that of the tool or the format,
+// and the one in "1 validation error for …".
+func WithName(name string) BindOption {
+	return setting(func(c *bindConfig) { c.name = name })
+}
+
+// WithDescription sets the description that the model sees.
+func WithDescription(description string) BindOption {
+	return setting(func(c *bindConfig) { c.description = description })
+}
+
+// NoRepair takes only a reply that is one valid JSON value. Scalars are still
+// coerced as in pydantic's lax mode, so "30" is read as 30 for an integer.
+func NoRepair() BindOption {
+	return setting(func(c *bindConfig) { c.Mode = max(c.Mode, report.Lax) })
+}
+
+// Strict turns off repair and coercion. For a Go type that is pydantic's strict
+// mode; for a raw schema it is JSON Schema's own verdict.
+func Strict() BindOption {
+	return setting(func(c *bindConfig) { c.Mode = report.Strict })
+}
+
+// ForbidExtra makes an unknown key an error. Otherwise it is ignored.
+func ForbidExtra() BindOption {
+	return setting(func(c *bindConfig) { c.forbidExtra = true })
+}
+
+// OneOf makes the interface type I a union of the types of variants, whose
+// values do not matter. It applies to the bound type and to any field of type I;
+// OneOf[any] applies to the bound type alone.
+//
+// A variant is picked by the name of its tool, by a field that each variant
+// limits to a constant of its own, or else by being the only one that fits.
+func OneOf[I any](variants ...I) BindOption {
+	union := reflect.TypeFor[I]()
+	return BindOption{func(c *bindConfig) error {
+		if union.Kind() != reflect.Interface {
+			return fmt.Errorf("OneOf[%s]: the type is not an interface: write OneOf[YourInterface](…)", union)
+		}
+		if len(variants) == 0 {
+			return fmt.Errorf("OneOf[%s]: no variants: pass a value of each", union)
+		}
+		if c.unions == nil {
+			c.unions = map[reflect.Type][]reflect.Type{}
+		}
+		for _, variant := range variants {
+			t := reflect.TypeOf(variant)
+			if t == nil {
+				return fmt.Errorf("OneOf[%s]: a variant is nil: pass a value of its type", union)
+			}
+			c.unions[union] = append(c.unions[union], t)
+		}
+		return nil
+	}}
+}
+
+// WithRule registers a rule for validate tags, as validator's RegisterValidation
+// does. The message tells the model what the rule asks, as in "Input should be
+// divisible by {param}", both in the schema and when a reply breaks the rule.
+func WithRule(tag, message string, check validator.Func) BindOption {
+	return setting(func(c *bindConfig) {
+		c.rules = append(c.rules, rule.Custom{Tag: tag, Message: message, Func: check})
+	})
+}
+
+// WithDocument supplies the schema that a $ref to url means, for [BindSchema].
+// Nothing is ever loaded from a file or the network.
+func WithDocument(url string, doc []byte) BindOption {
+	return BindOption{func(c *bindConfig) error {
+		parsed, err := syntax.ParseDocument(doc)
+		if err != nil {
+			return fmt.Errorf("document %s: %w", url, err)
+		}
+		if c.documents == nil {
+			c.documents = map[string]*syntax.Value{}
+		}
+		c.documents[url] = parsed
+		return nil
+	}}
+}
+
+// MaxBytes sets the length above which a reply is refused with [ErrLimit]. The
+// default is 16 MiB.
+func MaxBytes(n int) BindOption {
+	return BindOption{func(c *bindConfig) error {
+		if c.MaxBytes = n; n < 1 {
+			return errors.New("MaxBytes must be at least 1")
+		}
+		return nil
+	}}
+}
+
+// MaxDepth sets the nesting above which a reply is refused with [ErrLimit]. The
+// default is 200 levels, and the most is 10,000, as in encoding/json.
+func MaxDepth(n int) BindOption {
+	return BindOption{func(c *bindConfig) error {
+		if c.MaxDepth = n; n < 1 || n > 10_000 {
+			return errors.New("MaxDepth must be from 1 to 10,000")
+		}
+		return nil
+	}}
+}

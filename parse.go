@@ -1,0 +1,149 @@
+package structout
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/structout/structout/internal/decode"
+	"github.com/structout/structout/internal/reply"
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// Parse is [Bind], then [Binding.Parse].
+func Parse[T any](reply string, opts ...BindOption) (T, error) {
+	c, err := bindType(reflect.TypeFor[T](), opts)
+	if err != nil {
+		var zero T
+		return zero, err
+	}
+	return (&Binding[T]{c}).Parse(reply)
+}
+
+// Parse finds the JSON in a model's reply, repairs what has only one reading,
+// and returns the checked value. If the reply does not fit, it returns the zero
+// T and a [*ValidationError] that lists all that is wrong. Any other error is a
+// fault of the program, such as a panic in a Validate method.
+//
+// Strings in the value may share memory with reply, and so keep it alive.
+func (b *Binding[T]) Parse(reply string) (T, error) {
+	value, _, err := b.outcome(reply)
+	return value, err
+}
+
+// Inspect is [Binding.Parse], and also lists each repair and coercion. A reply
+// that needed none gives none.
+func (b *Binding[T]) Inspect(reply string) (T, []Repair, error) {
+	p, err := b.read(reply)
+	return p.value, p.repairs, err
+}
+
+// Repair is one change that was made to a reply to read it.
+type Repair struct {
+	_ struct{}
+
+	// Kind names the change. Of the text: "bom", "fence", "prose", "think",
+	// "candidates", "surplus_bracket", "trailing_comma", "comment", "single_quote",
+	// "curly_quote", "escaped_quote", "unquoted_key", "python_literal",
+	// "raw_newline" or "empty_arguments". Of a value: "coerce", "stringified",
+	// "key_case", "enum_case", "null_as_absent" or "duplicate_key".
+	Kind string `json:"kind"`
+	// Loc is the place of a change to a value, as in [ErrorDetail].
+	Loc []any `json:"loc,omitempty"`
+	// Line and Column, both from 1, are the place of a change to the text.
+	Line   int `json:"line,omitempty"`
+	Column int `json:"column,omitempty"`
+}
+
+// String returns the kind and the place, as in "coerce at items.2.quantity".
+func (r Repair) String() string {
+	if r.Line > 0 {
+		return fmt.Sprintf("%s at line %d column %d", r.Kind, r.Line, r.Column)
+	}
+	return r.Kind + " at " + cmp.Or(report.Place(r.Loc), "the root")
+}
+
+// parsed is all that is known of a reply, also beside an error.
+type parsed[T any] struct {
+	value   T
+	name    string // the variant
+	repairs []Repair
+	other   any // the value, if the reply picked one of the answers added by or
+}
+
+func (b *Binding[T]) outcome(text string) (value T, o reply.Outcome, err error) {
+	if !b.bound() {
+		return value, o, errUnbound
+	}
+	filled := new(T)
+	if o = b.contract.Read(text, reflect.ValueOf(filled).Elem()); !o.Fits() {
+		return value, o, b.failure(text, &o)
+	}
+	return *filled, o, nil
+}
+
+func (b *Binding[T]) read(text string) (p parsed[T], err error) {
+	var o reply.Outcome
+	p.value, o, err = b.outcome(text)
+	p.name, p.repairs = b.nameIn(&o), repairsIn(text, &o)
+	if o.Other.IsValid() && err == nil {
+		p.other = o.Other.Interface()
+	}
+	return p, err
+}
+
+// readArgs reads the arguments of a tool call, which some servers leave empty
+// when there are none.
+func (b *Binding[T]) readArgs(args string) (parsed[T], error) {
+	if strings.TrimSpace(args) != "" || b.contract.Mode != report.Mend {
+		return b.read(args)
+	}
+	p, err := b.read("{}")
+	p.repairs = append(p.repairs, Repair{Kind: "empty_arguments", Line: 1, Column: 1})
+	return p, err
+}
+
+func (b *Binding[T]) nameIn(o *reply.Outcome) string {
+	if o.Pick != nil {
+		return o.Pick.Name
+	}
+	return b.Name()
+}
+
+// failure returns the error for an outcome that does not fit.
+func (b *Binding[T]) failure(text string, o *reply.Outcome) error {
+	if limit, ok := errors.AsType[*decode.LimitError](o.Err); ok {
+		return textError(b.Name(), text, limit.Reason, ErrLimit)
+	}
+	switch {
+	case o.Err != nil:
+		return fmt.Errorf("structout: %s: %w", b.Name(), o.Err)
+	case o.Fault != nil:
+		return textError(b.Name(), text, o.Fault.Describe(text), sentinels[o.Fault.Fault])
+	}
+	return valueError(b.nameIn(o), len(text), &o.Report)
+}
+
+var sentinels = map[syntax.Fault]error{
+	syntax.Missing: ErrNoJSON, syntax.Truncated: ErrTruncated, syntax.Ambiguous: ErrAmbiguous, syntax.OverLimit: ErrLimit,
+}
+
+func repairsIn(text string, o *reply.Outcome) (repairs []Repair) {
+	line, column, counted := 1, 1, 0
+	for _, edit := range o.Edits {
+		between := text[counted:edit.Offset]
+		if newline := strings.LastIndexByte(between, '\n'); newline >= 0 {
+			line, column, between = line+strings.Count(between, "\n"), 1, between[newline+1:]
+		}
+		column, counted = column+utf8.RuneCountInString(between), edit.Offset
+		repairs = append(repairs, Repair{Kind: edit.Kind, Line: line, Column: column})
+	}
+	for _, repair := range o.Repairs {
+		repairs = append(repairs, Repair{Kind: repair.Kind, Loc: repair.Loc})
+	}
+	return repairs
+}
