@@ -1,0 +1,116 @@
+package structout_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/structout/structout"
+)
+
+type (
+	shape  interface{ isShape() }
+	circle struct {
+		Kind   string  `json:"kind" validate:"eq=circle"`
+		Radius float64 `json:"radius" validate:"gt=0"`
+	}
+	square struct {
+		Kind string  `json:"kind" jsonschema:"enum=square"`
+		Side float64 `json:"side"`
+	}
+	drawing struct {
+		Shapes []shape `json:"shapes"`
+	}
+
+	pet interface{ isPet() }
+	cat struct {
+		Name string `json:"name"`
+	}
+	dog struct {
+		Name  string `json:"name"`
+		Breed string `json:"breed"`
+	}
+	fish struct {
+		Fins  int `json:"fins"`
+		Depth int `json:"depth"`
+	}
+	parrot   cat
+	nickname string
+
+	expr interface{ isExpr() }
+	sum  struct {
+		Of    []expr `json:"of"`
+		Extra int    `json:"extra,omitempty"`
+	}
+	product struct {
+		Of     []expr `json:"of"`
+		Factor int    `json:"factor"`
+	}
+)
+
+func (circle) isShape()  {}
+func (*square) isShape() {}
+func (cat) isPet()       {}
+func (dog) isPet()       {}
+func (fish) isPet()      {}
+func (parrot) isPet()    {}
+func (nickname) isPet()  {}
+func (sum) isExpr()      {}
+func (product) isExpr()  {}
+
+var (
+	shapes = structout.OneOf[shape](circle{}, &square{})
+	pets   = structout.OneOf[pet](cat{}, dog{}, fish{}, nickname(""))
+	exprs  = structout.OneOf[expr](sum{}, product{})
+)
+
+func TestUnionPicksByTag(t *testing.T) {
+	accepts(t, `{"shapes":[{"side":2,"kind":"square"},{"kind":"Circle","radius":1},null]}`,
+		drawing{[]shape{&square{"square", 2}, circle{"circle", 1}, nil}}, shapes)
+	refuses[drawing](t, `{"shapes":[{"kind":"circle","side":2},{"kind":"oval"},{"radius":1},3]}`,
+		"shapes.0.radius missing; shapes.1 union_tag_invalid; shapes.2 union_tag_not_found; shapes.3 model_type", shapes)
+	err := refuses[shape](t, `{"kind":"circle","radius":0}`, "radius greater_than", shapes)
+	wantText(t, err, "1 validation error for circle")
+	wantText(t, refuses[shape](t, `{"kind":"oval"}`, " union_tag_invalid", shapes),
+		"Input tag 'oval' found using 'kind' does not match any of the expected tags: 'circle', 'square'")
+}
+
+func TestUnionPicksTheOnlyFit(t *testing.T) {
+	accepts[pet](t, `{"name":"Tom"}`, cat{"Tom"}, pets)
+	accepts[pet](t, `{"name":"Rex","breed":"collie"}`, dog{"Rex", "collie"}, pets)
+	accepts[pet](t, `"Bubbles"`, nickname("Bubbles"), pets)
+	accepts[any](t, `{"fins":"2","depth":3}`, fish{2, 3}, structout.OneOf[any](cat{}, fish{}))
+	refuses[pet](t, `{"fins":"many"}`, "fins int_parsing; depth missing", pets)
+	refuses[pet](t, `null`, " model_type", pets)
+}
+
+func TestUnionKeepsAMistypedFieldFromChoosingASmallerVariant(t *testing.T) {
+	refuses[pet](t, `{"name":"Rex","breed":7}`, "breed string_type", pets)
+}
+
+func TestUnionOfOneShapeIsAmbiguous(t *testing.T) {
+	err := refuses[pet](t, `{"name":"Tom"}`, " union_ambiguous", structout.OneOf[pet](cat{}, parrot{}))
+	if !errors.Is(err, structout.ErrAmbiguous) {
+		t.Errorf("%v does not wrap ErrAmbiguous", err)
+	}
+}
+
+// Without the memo this takes 2^90 steps.
+func TestRecursiveUnionDoesNotDoubleItsWork(t *testing.T) {
+	const depth = 90
+	nest := func(leaf string) string { return strings.Repeat(`{"of":[`, depth) + leaf + strings.Repeat(`]}`, depth) }
+	if _, err := structout.Parse[expr](nest(""), exprs); err != nil {
+		t.Error(err)
+	}
+	refuses[expr](t, nest("1"), strings.TrimSuffix(strings.Repeat("of.0.", depth), ".")+" model_type", exprs)
+}
+
+func TestBadUnions(t *testing.T) {
+	unbindable[drawing](t, "drawing.Shapes", "OneOf[")
+	wantText(t, bindError[cat](t, pets), "unused")
+	wantText(t, bindError[pet](t, structout.OneOf[pet]()), "no variants")
+	wantText(t, bindError[pet](t, structout.OneOf[pet](nil)), "nil")
+	wantText(t, bindError[pet](t, structout.OneOf[pet](cat{}, cat{})), "twice")
+	wantText(t, bindError[cat](t, structout.OneOf(cat{})), "not an interface")
+	wantText(t, bindError[struct{ A any }](t, structout.OneOf[any](cat{})), "OneOf[any]")
+}
