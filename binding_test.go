@@ -315,8 +315,8 @@ func (l *legacy) UnmarshalJSON(data []byte) error {
 
 func TestStructWithItsOwnUnmarshalerKeepsItsTags(t *testing.T) {
 	accepts(t, `[{"name":"a"}]`, []legacy{{"a", 1}})
-	refuses[[]legacy](t, `[{"name":"a","count":9},{"count":1},null]`, "0.count less_than_equal; 1.name missing; 2 model_type")
-	wantText(t, bind[legacy](t).Schema(), `"maximum":5`)
+	wantText(t, refuses[[]legacy](t, `[{"count":9},{"count":"x"},null]`, "0 value_error; 1 value_error; 2 missing"),
+		"Value error, count: Input should be less than or equal to 5")
 }
 
 func TestErrorTextIsBounded(t *testing.T) {

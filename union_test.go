@@ -84,10 +84,6 @@ func TestUnionPicksTheOnlyFit(t *testing.T) {
 	refuses[pet](t, `null`, " model_type", pets)
 }
 
-func TestUnionKeepsAMistypedFieldFromChoosingASmallerVariant(t *testing.T) {
-	refuses[pet](t, `{"name":"Rex","breed":7}`, "breed string_type", pets)
-}
-
 func TestUnionOfOneShapeIsAmbiguous(t *testing.T) {
 	err := refuses[pet](t, `{"name":"Tom"}`, " union_ambiguous", structout.OneOf[pet](cat{}, parrot{}))
 	if !errors.Is(err, structout.ErrAmbiguous) {

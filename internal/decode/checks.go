@@ -28,6 +28,16 @@ func (d *decoder) checked(n *plan.Node, v reflect.Value) bool {
 	if n.Unique && hasRepeats(v) {
 		return d.fail(report.UniqueItems, start)
 	}
+	if n.Fields != nil {
+		var problems []report.Problem
+		problems, d.err = n.Fields.Check(v)
+		for _, p := range problems {
+			d.fail(p, start)
+		}
+		if problems != nil || d.err != nil {
+			return d.err == nil
+		}
+	}
 	for _, r := range n.Rules {
 		if r.NeedsParent {
 			continue

@@ -199,7 +199,7 @@ func (n *Node) seal() error {
 		n.NotInEnum = report.Literal(n.EnumJSON())
 	}
 	n.Picky = n.Enum != nil || n.MultipleOf != nil || n.Patterns != nil || n.Formats != nil || n.Quoted
-	n.Checked = n.Rules != nil || n.Unique || n.Validates
+	n.Checked = n.Rules != nil || n.Fields != nil || n.Unique || n.Validates
 	return nil
 }
 

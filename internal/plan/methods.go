@@ -33,6 +33,11 @@ func method[I any](t reflect.Type) (I, bool) {
 
 func (c *compiler) useMethods(n *Node, t tags) (err error) {
 	_, n.Validates = method[Validator](n.Type)
+	if (n.Kind == JSON || n.Kind == Text) && n.Type.Kind() == reflect.Struct {
+		if n.Fields, err = c.engine.CompileStruct(n.Type); err != nil {
+			return fmt.Errorf("a validate tag in %s: %w", n.Type, err)
+		}
+	}
 	if m, ok := method[schemaAliaser](n.Type); ok && t.alias == nil {
 		t.alias = reflect.TypeOf(m.JSONSchemaAlias())
 	}
