@@ -50,7 +50,7 @@ func refuses[T any](t *testing.T, reply, want string, opts ...structout.BindOpti
 	}
 	var found []string
 	for _, d := range invalid.Errors {
-		found = append(found, strings.ReplaceAll(strings.Trim(fmt.Sprint(d.Loc), "[]"), " ", ".")+" "+d.Type)
+		found = append(found, strings.ReplaceAll(strings.TrimSpace(fmt.Sprintln(d.Loc...)), " ", ".")+" "+d.Type)
 	}
 	if got := strings.Join(found, "; "); got != want {
 		t.Errorf("%s:\ngot  %s\nwant %s\n%v", reply, got, want, err)

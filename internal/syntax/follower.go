@@ -69,9 +69,12 @@ func (f *Follower) Advance(text string) *Error {
 			f.offer(m, whole)
 		}
 		switch {
-		case !whole && err == nil:
+		case !whole && err == nil, scalar && m.pos == len(text): // what follows a scalar decides on it
 			return nil
 		case scalar && !f.isScalarAnswer(text, m, false):
+			if f.shown == m {
+				f.show(nil)
+			}
 			f.skipWords(text)
 		case whole:
 			f.passValue(m.pos)
