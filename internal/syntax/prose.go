@@ -230,8 +230,8 @@ func (p *prose) fence(text string, final bool) Event {
 // tag deals with a reasoning tag, or with a wrapper such as <answer>.
 func (p *prose) tag(text string, final bool) (_ Event, ok bool) {
 	head := text[p.pos:min(p.pos+lookahead, len(text))]
-	if c := at(head, 1); head[0] == '[' && c|0x20 != 't' && c != '/' {
-		// Waiting to see what follows would hold back the start of every list.
+	if c := at(head, 1); head[0] == '[' && c != 0 && c|0x20 != 't' && c != '/' {
+		// Waiting for the end of a tag would hold back the start of every list.
 		return End, false
 	}
 	size := strings.IndexByte(head, closerOf(head[0])) + 1
