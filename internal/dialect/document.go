@@ -1,0 +1,211 @@
+package dialect
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/structout/structout/internal/syntax"
+)
+
+// document knows where each subschema of a schema is, and what its references mean.
+type document struct {
+	root    *syntax.Value
+	sites   map[*syntax.Value]*site
+	schemas []*syntax.Value          // in the order they were found
+	named   map[string]*syntax.Value // by $id, and by $id#anchor
+	members map[*syntax.Value]map[string]*syntax.Value
+	// idKey is "id" in draft 4. Up to draft 7, refAlone: $ref hides its siblings.
+	idKey    string
+	refAlone bool
+}
+
+// site is the place of a value in its document.
+type site struct {
+	id     int
+	parent *site
+	step   string
+	base   *url.URL
+}
+
+var (
+	refKeywords  = []string{"$ref", "$dynamicRef", "$recursiveRef"}
+	defsKeywords = []string{"$defs", "definitions"}
+	dataKeywords = []string{"const", "enum", "default", "examples", "example", "required", "dependentRequired"}
+	// mapKeywords hold a schema under each of their keys.
+	mapKeywords = []string{"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
+
+	escapeStep   = strings.NewReplacer("~", "~0", "/", "~1")
+	unescapeStep = strings.NewReplacer("~1", "/", "~0", "~")
+)
+
+func newDocument(root *syntax.Value) *document {
+	draft := textOf(root.Get("$schema"))
+	d := &document{
+		root:     root,
+		sites:    map[*syntax.Value]*site{},
+		named:    map[string]*syntax.Value{},
+		members:  map[*syntax.Value]map[string]*syntax.Value{},
+		idKey:    "$id",
+		refAlone: strings.Contains(draft, "draft-0"),
+	}
+	if strings.Contains(draft, "draft-04") {
+		d.idKey = "id"
+	}
+	base := &url.URL{Scheme: "mem", Path: "/schema"}
+	d.named[base.String()] = root
+	d.add(root, &site{base: base}, "")
+	return d
+}
+
+// place records that v is at step under parent.
+func (d *document) place(v *syntax.Value, parent *site, step string) *site {
+	s := d.sites[v]
+	if s == nil {
+		s = &site{id: len(d.sites), parent: parent, step: step, base: parent.base}
+		d.sites[v] = s
+	}
+	return s
+}
+
+// add indexes the schema v. Unknown keywords count as holding schemas, since
+// references do point into such as "components".
+func (d *document) add(v *syntax.Value, parent *site, step string) {
+	if d.sites[v] != nil {
+		return
+	}
+	here := d.place(v, parent, step)
+	if v.Kind == syntax.Object {
+		d.schemas = append(d.schemas, v)
+		d.identify(v, here)
+	}
+	for i, item := range v.Items {
+		d.add(item, here, strconv.Itoa(i))
+	}
+	for _, m := range v.Members {
+		switch {
+		case slices.Contains(mapKeywords, m.Key):
+			holder := d.place(m.Value, here, m.Key)
+			for _, entry := range m.Value.Members {
+				d.add(entry.Value, holder, entry.Key)
+			}
+		case is(m.Value, syntax.Object|syntax.Array|syntax.Bool) && !slices.Contains(dataKeywords, m.Key):
+			d.add(m.Value, here, m.Key)
+		}
+	}
+}
+
+// identify records the identifier and the anchors of v.
+func (d *document) identify(v *syntax.Value, here *site) {
+	anchors := []string{textOf(v.Get("$anchor")), textOf(v.Get("$dynamicAnchor"))}
+	if id := textOf(v.Get(d.idKey)); id != "" && !d.hidesSiblings(v) {
+		if base, anchor, ok := locate(here.base, id); ok {
+			here.base, anchors = base, append(anchors, anchor)
+			if d.named[base.String()] == nil {
+				d.named[base.String()] = v
+			}
+		}
+	}
+	for _, anchor := range anchors {
+		if anchor != "" {
+			d.named[here.base.String()+"#"+anchor] = v
+		}
+	}
+}
+
+func (d *document) hidesSiblings(v *syntax.Value) bool {
+	return d.refAlone && is(v.Get("$ref"), syntax.String)
+}
+
+func locate(base *url.URL, ref string) (resource *url.URL, fragment string, ok bool) {
+	address, fragment, _ := strings.Cut(ref, "#")
+	if plain, err := url.PathUnescape(fragment); err == nil {
+		fragment = plain
+	}
+	if address == "" {
+		return base, fragment, true
+	}
+	resource, err := base.Parse(address)
+	return resource, fragment, err == nil
+}
+
+// resolve returns what a reference keyword of v points at, or nil if that is
+// outside the document. A dynamic reference goes to the root's anchor if the
+// root has one, since the root is the outermost scope of every check.
+func (d *document) resolve(v *syntax.Value, keyword string) *syntax.Value {
+	resource, fragment, ok := locate(d.sites[v].base, textOf(v.Get(keyword)))
+	if !ok {
+		return nil
+	}
+	if fragment != "" && fragment[0] != '/' {
+		target := d.named[resource.String()+"#"+fragment]
+		outer := d.named[d.sites[d.root].base.String()+"#"+fragment]
+		if keyword == "$dynamicRef" && target.Get("$dynamicAnchor") != nil && outer.Get("$dynamicAnchor") != nil {
+			return outer
+		}
+		return target
+	}
+	target := d.follow(d.named[resource.String()], fragment)
+	if keyword == "$recursiveRef" && isTrue(target.Get("$recursiveAnchor")) && isTrue(d.root.Get("$recursiveAnchor")) {
+		return d.root
+	}
+	return target
+}
+
+// follow returns the value at a JSON Pointer from v, or nil.
+func (d *document) follow(v *syntax.Value, pointer string) *syntax.Value {
+	steps := strings.Split(pointer, "/")[1:]
+	for i, step := range steps {
+		if v == nil {
+			return nil
+		}
+		step = unescapeStep.Replace(step)
+		next := d.get(v, step)
+		if n, err := strconv.Atoi(step); err == nil && n >= 0 && n < len(v.Items) {
+			next = v.Items[n]
+		}
+		if next != nil && i == len(steps)-1 {
+			d.add(next, d.sites[v], step)
+		} else if next != nil {
+			d.place(next, d.sites[v], step)
+		}
+		v = next
+	}
+	return v
+}
+
+// get is v.Get, at a cost that does not grow with v.
+func (d *document) get(v *syntax.Value, key string) *syntax.Value {
+	if len(membersOf(v)) < 16 {
+		return v.Get(key)
+	}
+	index := d.members[v]
+	if index == nil {
+		index = make(map[string]*syntax.Value, len(v.Members))
+		for _, m := range v.Members {
+			index[m.Key] = m.Value
+		}
+		d.members[v] = index
+	}
+	return index[key]
+}
+
+// steps returns the way from the root to v.
+func (d *document) steps(v *syntax.Value) []string {
+	var steps []string
+	for s := d.sites[v]; s != nil && s.parent.parent != nil; s = s.parent {
+		steps = append(steps, s.step)
+	}
+	slices.Reverse(steps)
+	return steps
+}
+
+// pointer returns the JSON Pointer of v.
+func (d *document) pointer(v *syntax.Value) string {
+	var pointer strings.Builder
+	for _, step := range d.steps(v) {
+		pointer.WriteString("/" + escapeStep.Replace(step))
+	}
+	return pointer.String()
+}

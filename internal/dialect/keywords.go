@@ -1,0 +1,152 @@
+package dialect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/structout/structout/internal/decimal"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// ruleKeywords gives the kind of value that each rule is about.
+var ruleKeywords = map[string]syntax.Kind{
+	"minimum": syntax.Number, "maximum": syntax.Number, "multipleOf": syntax.Number,
+	"exclusiveMinimum": syntax.Number, "exclusiveMaximum": syntax.Number,
+
+	"minLength": syntax.String, "maxLength": syntax.String, "pattern": syntax.String, "format": syntax.String,
+
+	"minItems": syntax.Array, "maxItems": syntax.Array, "uniqueItems": syntax.Array, "contains": syntax.Array,
+
+	"minProperties": syntax.Object, "maxProperties": syntax.Object,
+	"propertyNames": syntax.Object, "patternProperties": syntax.Object,
+	"dependencies": syntax.Object, "dependentRequired": syntax.Object, "dependentSchemas": syntax.Object,
+
+	"not": syntax.AnyKind, "if": syntax.AnyKind,
+}
+
+// shapeKeywords are those that a shape has fields for.
+var shapeKeywords = map[string]syntax.Kind{
+	"type": syntax.AnyKind, "enum": syntax.AnyKind, "const": syntax.AnyKind,
+
+	"items": syntax.Array, "prefixItems": syntax.Array, "unevaluatedItems": syntax.Array,
+
+	"properties": syntax.Object, "required": syntax.Object,
+	"additionalProperties": syntax.Object, "unevaluatedProperties": syntax.Object,
+}
+
+// noteKeywords are the annotations that help a model.
+var noteKeywords = []string{"description", "title", "default", "examples", "contentEncoding", "contentMediaType"}
+
+var exclusiveOf = map[string]string{"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
+
+var typeNames = map[string]syntax.Kind{
+	"null": syntax.Null, "boolean": syntax.Bool, "number": syntax.Number, "integer": syntax.Number,
+	"string": syntax.String, "array": syntax.Array, "object": syntax.Object,
+}
+
+func bearsRule(m syntax.Member) bool { return ruleKeywords[m.Key]|shapeKeywords[m.Key] != 0 }
+
+// kindsNamed reads the value of "type". whole says that its numbers are integers.
+func kindsNamed(names *syntax.Value) (kinds syntax.Kind, whole bool) {
+	whole = true
+	for _, name := range append(slices.Clip(names.Items), names) {
+		kinds |= typeNames[name.Text]
+		whole = whole && name.Text != "number"
+	}
+	return kinds, whole
+}
+
+// kindsOf returns the kinds that all of parts allow. If none states a type,
+// they are the kinds that its keywords are about: whoever writes "properties"
+// means an object.
+func kindsOf(parts []*syntax.Value) (kinds syntax.Kind, whole, stated bool) {
+	kinds = syntax.AnyKind
+	var implied syntax.Kind
+	for _, part := range parts {
+		if names := part.Get("type"); names != nil {
+			named, integers := kindsNamed(names)
+			kinds, whole, stated = kinds&named, whole || integers, true
+		}
+		for _, m := range part.Members {
+			about := ruleKeywords[m.Key] | shapeKeywords[m.Key]
+			if about != syntax.AnyKind && (m.Key != "format" || slices.Contains(commonFormats, m.Value.Text)) {
+				implied |= about
+			}
+		}
+	}
+	if !stated && implied != 0 {
+		kinds = implied
+	}
+	return kinds, whole, stated
+}
+
+// rulesOf returns the rules that parts have for a kind. Of two bounds it keeps the tighter.
+func rulesOf(parts []*syntax.Value, kind syntax.Kind) []rule {
+	var rules []rule
+	first := map[string]int{}
+	for _, part := range parts {
+		for _, m := range part.Members {
+			r := rule{m.Key, m.Value, part}
+			if ruleKeywords[m.Key]&kind == 0 || r.saysNothing() {
+				continue
+			}
+			if exclusive, ok := exclusiveOf[m.Key]; ok && isTrue(part.Get(exclusive)) { // draft 4
+				r.keyword = exclusive
+			}
+			switch i, again := first[r.keyword]; {
+			case !again:
+				first[r.keyword], rules = len(rules), append(rules, r)
+			case r.direction() != 0:
+				if decimal.Parse(r.value.Text).Compare(decimal.Parse(rules[i].value.Text)) == r.direction() {
+					rules[i] = r
+				}
+			case r.value.Kind == syntax.Object || !r.value.Equal(rules[i].value):
+				rules = append(rules, r)
+			}
+		}
+	}
+	return rules
+}
+
+// direction is 1 for a lower bound, -1 for an upper bound and 0 for any other rule.
+func (r rule) direction() int {
+	switch {
+	case strings.HasPrefix(r.keyword, "min") || r.keyword == "exclusiveMinimum":
+		return 1
+	case strings.HasPrefix(r.keyword, "max") || r.keyword == "exclusiveMaximum":
+		return -1
+	}
+	return 0
+}
+
+func (r rule) saysNothing() bool {
+	switch r.keyword {
+	case "minLength", "minItems", "minProperties":
+		return countOf(r.value) == 0
+	case "uniqueItems":
+		return !isTrue(r.value)
+	case "pattern", "format":
+		return textOf(r.value) == ""
+	case "if":
+		return r.at.Get("then") == nil && r.at.Get("else") == nil
+	case "not":
+		return isFalse(r.value)
+	case "contains":
+		return false
+	case "propertyNames":
+		return !isFalse(r.value) && !slices.ContainsFunc(r.value.Members, func(m syntax.Member) bool { return m.Key != "type" })
+	case "patternProperties", "dependencies", "dependentRequired", "dependentSchemas":
+		return len(r.value.Members) == 0
+	}
+	return r.value.Kind != syntax.Number
+}
+
+// notesOf appends the annotations of v to notes.
+func notesOf(v *syntax.Value, notes []note) []note {
+	for _, keyword := range noteKeywords {
+		if value := v.Get(keyword); value != nil {
+			notes = append(notes, note{keyword, value, v})
+		}
+	}
+	return notes
+}

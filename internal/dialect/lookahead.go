@@ -1,0 +1,74 @@
+package dialect
+
+import "github.com/structout/structout/internal/syntax"
+
+// A lookahead goes through the members of an object without writing them. It
+// can wait for more text, and then goes on from where it stopped.
+type lookahead struct {
+	key     string
+	start   int // of the member's value
+	scout   syntax.Scout
+	inValue bool
+	count   int // of the members that have started
+}
+
+type event int
+
+const (
+	wait event = iota
+	memberStarts
+	memberEnds
+	objectEnds
+)
+
+// lookInto starts at the opening brace of an object.
+func lookInto(brace int) lookahead { return lookahead{scout: syntax.Scout{Pos: brace + 1}} }
+
+func (l *lookahead) next(text string) event {
+	if l.inValue {
+		if !l.scout.Advance(text) {
+			return wait
+		}
+		l.inValue = false
+		return memberEnds
+	}
+	i := nextToken(text, l.scout.Pos)
+	if i == len(text) {
+		return wait
+	}
+	if text[i] == '}' {
+		l.scout.Pos = i + 1
+		return objectEnds
+	}
+	key, _, start := readKey(text, i)
+	if start == len(text) {
+		return wait
+	}
+	l.key, l.start, l.scout, l.inValue = key, start, syntax.Scout{Pos: start}, true
+	l.count++
+	return memberStarts
+}
+
+// value returns the value of the member that has just ended.
+func (l *lookahead) value(text string) string { return text[l.start:l.scout.Pos] }
+
+// nextToken skips white space and a comma.
+func nextToken(text string, i int) int {
+	if i = syntax.SkipSpace(text, i); i < len(text) && text[i] == ',' {
+		return syntax.SkipSpace(text, i+1)
+	}
+	return i
+}
+
+// readKey reads the key at i, which always comes whole with its colon. It
+// returns the key, its spelling, and where its value starts.
+func readKey(text string, i int) (key, quoted string, value int) {
+	end, escaped := syntax.StringEnd(text, i+1)
+	if end >= len(text) {
+		return "", "", len(text)
+	}
+	if key = text[i+1 : end]; escaped {
+		key = syntax.Unescape(key)
+	}
+	return key, text[i : end+1], syntax.SkipSpace(text, min(syntax.SkipSpace(text, end+1)+1, len(text)))
+}

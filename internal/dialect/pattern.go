@@ -1,0 +1,160 @@
+package dialect
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// anything matches any text, in a way that every engine reads alike.
+const anything = `([^\n]|\n)*`
+
+var repeatCount = regexp.MustCompile(`^\{([0-9]+)(?:,([0-9]*))?\}`)
+
+// portablePattern reports whether a provider takes an ECMA-262 pattern: one
+// with no lookaround, backreference, word boundary or large count. For a
+// grammar it also respells the pattern, with the same meaning, in the few
+// constructs that llama.cpp compiles.
+func portablePattern(source string, grammar bool) (string, bool) {
+	p := patternWriter{rest: source, grammar: grammar, ok: true}
+	var branches []string
+	for more := true; more && p.ok; more = p.skip("|") {
+		branches = append(branches, p.branch())
+	}
+	switch {
+	case !p.ok || p.rest != "":
+		return "", false
+	case !grammar:
+		return source, true
+	case len(branches) == 1:
+		return "^" + branches[0] + "$", true
+	}
+	return "^(" + strings.Join(branches, "|") + ")$", true
+}
+
+type patternWriter struct {
+	rest    string
+	grammar bool
+	ok      bool
+}
+
+func (p *patternWriter) skip(prefix string) (found bool) {
+	p.rest, found = strings.CutPrefix(p.rest, prefix)
+	return found
+}
+
+func (p *patternWriter) next() string {
+	_, size := utf8.DecodeRuneInString(p.rest)
+	char := p.rest[:size]
+	p.rest, p.ok = p.rest[size:], p.ok && size > 0
+	return char
+}
+
+// branch writes one alternative of the whole pattern, to match a whole string.
+func (p *patternWriter) branch() string {
+	var out strings.Builder
+	if !p.skip("^") {
+		out.WriteString(anything)
+	}
+	depth := 0
+	for p.ok && p.rest != "" && (depth > 0 || p.rest[0] != '|') {
+		switch char := p.next(); char {
+		case "$", "^":
+			if char == "$" && depth == 0 && (p.rest == "" || p.rest[0] == '|') {
+				return out.String()
+			}
+			p.ok = p.ok && !p.grammar
+		case "(":
+			p.skip("?:")
+			depth, p.ok = depth+1, p.ok && !strings.HasPrefix(p.rest, "?")
+			out.WriteString(char)
+		case ")":
+			depth--
+			out.WriteString(char)
+		case "*", "+", "?", "{":
+			out.WriteString(p.repeat(char))
+		case "[":
+			out.WriteString(p.class())
+		case `\`:
+			out.WriteString(p.escape(false))
+		case "]", "}":
+			out.WriteString(`\` + char)
+		default:
+			out.WriteString(char)
+		}
+	}
+	return out.String() + anything
+}
+
+func (p *patternWriter) repeat(opener string) string {
+	const mostCount = 256
+	if opener == "{" {
+		match := repeatCount.FindStringSubmatch(opener + p.rest[:min(len(p.rest), 24)])
+		if match == nil {
+			p.ok = false
+			return ""
+		}
+		for _, digits := range match[1:] {
+			n, _ := strconv.Atoi(digits)
+			p.ok = p.ok && n <= mostCount
+		}
+		opener, p.rest = match[0], p.rest[len(match[0])-1:]
+	}
+	p.skip("?") // laziness does not change what matches
+	return opener
+}
+
+func (p *patternWriter) class() string {
+	out := "["
+	if p.skip("^") {
+		out += "^"
+	}
+	p.ok = p.ok && !strings.HasPrefix(p.rest, "]")
+	var body strings.Builder
+	for afterSet := false; p.ok && !p.skip("]"); {
+		char := p.next()
+		isSet := char == `\` && p.rest != "" && (p.rest[0] == 'd' || p.rest[0] == 'w')
+		switch {
+		case char == `\`:
+			char = p.escape(true)
+		case char == "[":
+			char = `\[`
+		case char == "-" && p.rest != "" && p.rest[0] != ']' && body.Len() > 0:
+			// Beside a set it is no range, and must not become one.
+			if afterSet || strings.HasPrefix(p.rest, `\d`) || strings.HasPrefix(p.rest, `\w`) {
+				char = `\x2D`
+			}
+		}
+		afterSet = isSet
+		body.WriteString(char)
+	}
+	return out + body.String() + "]"
+}
+
+var sets = map[string]string{"d": "0-9", "w": "A-Za-z0-9_"}
+
+func (p *patternWriter) escape(inClass bool) string {
+	char := p.next()
+	members, isSet := sets[strings.ToLower(char)]
+	switch {
+	case !p.ok:
+	case isSet && sets[char] != "" && inClass:
+		return members
+	case isSet && sets[char] != "":
+		return "[" + members + "]"
+	case isSet && !inClass:
+		return "[^" + members + "]"
+	case isSet || char == "s" || char == "S":
+		p.ok = !p.grammar
+	case strings.Contains("nrt", char):
+		return `\` + char
+	case len(char) > 1 || letters(char) != "":
+		p.ok = false
+	case inClass && strings.Contains("-^", char):
+		return `\x` + strings.ToUpper(strconv.FormatInt(int64(char[0]), 16))
+	case strings.Contains(`\[]`, char) || !inClass && strings.Contains("^$.()|{}*+?", char):
+		return `\` + char
+	}
+	return char
+}

@@ -1,0 +1,57 @@
+package dialect
+
+import (
+	"math"
+
+	"github.com/structout/structout/internal/report"
+)
+
+// A place is a value of the plain JSON, with the way to it in the reply.
+type place struct {
+	steps    []any  // from the place that holds it
+	keyName  string // the member with its key, if it came as a pair
+	children map[any]*place
+}
+
+func (p *place) add(plain any, written ...any) *place {
+	child := &place{steps: written}
+	p.alias(plain, child)
+	return child
+}
+
+func (p *place) alias(plain any, child *place) {
+	if p.children == nil {
+		p.children = map[any]*place{}
+	}
+	if p.children[plain] == nil || child != nil && child.steps[0] == plain {
+		p.children[plain] = child
+	}
+}
+
+// Places returns a function that maps a place in the plain JSON for text to the
+// place in text itself. A place inside JSON in a string goes on past the string.
+func (f *Form) Places(text string) func(loc []any) []any {
+	root := &place{}
+	u := f.Stream(math.MaxInt16)
+	u.whole, u.place = true, root
+	u.Advance(text)
+	return root.find
+}
+
+func (p *place) find(loc []any) []any {
+	written := append(make([]any, 0, 2*len(loc)+1), p.steps...)
+	for i, step := range loc {
+		child := p.children[step]
+		if child == nil {
+			// A missing key, the name of a union's branch, or a value left as it was.
+			written = append(written, step)
+			continue
+		}
+		written, p = append(written, child.steps...), child
+		if p.keyName != "" && i == len(loc)-2 && loc[i+1] == report.KeyLoc && p.children[report.KeyLoc] == nil {
+			written[len(written)-1] = p.keyName
+			break
+		}
+	}
+	return written
+}

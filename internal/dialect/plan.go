@@ -1,0 +1,191 @@
+package dialect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/structout/structout/internal/syntax"
+)
+
+// A plan says how a provider's dialect carries each slot and property of a schema.
+type plan struct {
+	*reader
+	*provider
+	top *slot
+}
+
+// splicedKey holds the pairs of an object that has properties and other members too.
+const splicedKey = "additional_properties"
+
+func (p *plan) decide() error {
+	p.walk(p.chooseText, p.arrange)
+	if p.fit != nil {
+		if err := p.fit(p); err != nil {
+			return err
+		}
+	}
+	return p.err()
+}
+
+// walk visits what the dialect writes out: each slot, and each shape once.
+// It returns how many slots use each shape.
+func (p *plan) walk(onSlot func(*slot), onShape func(*shape)) map[*shape]int {
+	uses := map[*shape]int{}
+	for queue := []*slot{p.top}; len(queue) > 0; queue = queue[1:] {
+		onSlot(queue[0])
+		for o := range queue[0].native() {
+			if uses[o.shape]++; uses[o.shape] == 1 {
+				onShape(o.shape)
+				queue = append(queue, p.children(o.shape)...)
+			}
+		}
+	}
+	return uses
+}
+
+// children returns the slots that are written inside s.
+func (p *plan) children(s *shape) []*slot {
+	var slots []*slot
+	for _, property := range s.properties {
+		slots = append(slots, property.slot)
+	}
+	if p.asPairs(s) {
+		slots = append(slots, s.keys)
+	}
+	if slots = append(slots, s.prefix...); s.rest != nil {
+		slots = append(slots, s.rest)
+	}
+	return slots
+}
+
+// asPairs reports whether s is written as a list of keys and values.
+func (p *provider) asPairs(s *shape) bool { return p.closed && s.isMap() }
+
+// writtenKind returns the kind that s has in the dialect.
+func (p *provider) writtenKind(s *shape) syntax.Kind {
+	if p.asPairs(s) {
+		return syntax.Array
+	}
+	return s.kind
+}
+
+// chooseText picks the options of s that the provider has no schema for.
+func (p *plan) chooseText(s *slot) {
+	hasString := s.kinds()&syntax.String != 0
+	for _, o := range s.options {
+		// Beside a string, a bare object is better off as a map.
+		if o.kind == syntax.AnyKind || o.bare && !hasString || o.kind&(syntax.Array|syntax.Object) != 0 && o.enum != nil {
+			s.writeAsText(o.kind)
+		}
+	}
+}
+
+// writeAsText puts the options of some kinds in a string. Real strings then go
+// there too, or the two could not be told apart.
+func (s *slot) writeAsText(kinds syntax.Kind) { s.asText |= kinds | syntax.String }
+
+// arrange rewrites what the provider cannot say of the inside of s.
+func (p *plan) arrange(s *shape) {
+	if len(s.prefix) > 0 && !p.tuples {
+		p.mergePrefix(s)
+	}
+	if p.closed && len(s.properties) > 0 && s.rest != nil {
+		p.splice(s)
+	}
+	for _, property := range s.properties {
+		if property.omissible = !property.required; p.allRequired {
+			property.require()
+		}
+	}
+}
+
+// require makes the model write the property, with null for absent if it may be.
+func (p *property) require() {
+	p.addsNull = p.omissible && !p.slot.nullable()
+	p.omissible = false
+}
+
+// mergePrefix makes a list of a tuple: any item may be what one of them may be.
+func (p *plan) mergePrefix(s *shape) {
+	items := &slot{at: s.prefix[0].at}
+	const mostCompared = 64
+	var kept []*slot
+	for _, item := range p.children(s) {
+		if !slices.ContainsFunc(kept[:min(len(kept), mostCompared)], item.isAlike) {
+			kept = append(kept, item)
+			items.oneOf = append(items.oneOf, item.oneOf...)
+			items.options = append(items.options, item.options...)
+		}
+	}
+	at := s.parts[slices.IndexFunc(s.parts, func(v *syntax.Value) bool { prefix, _ := itemSchemas(v); return len(prefix) > 0 })]
+	if len(kept) > 1 {
+		prefix, _ := itemSchemas(at)
+		s.rules = append(s.rules, rule{"prefixItems", array(prefix...), at})
+	}
+	if s.rest == nil {
+		s.capItems(len(s.prefix), at)
+	}
+	s.prefix, s.rest = nil, items
+}
+
+// isAlike reports whether s and t plainly allow the same values.
+func (s *slot) isAlike(t *slot) bool {
+	return slices.EqualFunc(s.options, t.options, func(a, b option) bool {
+		return a.shape == b.shape || a.kind == b.kind && len(a.rules) == len(b.rules) && slices.EqualFunc(a.parts, b.parts, (*syntax.Value).Equal)
+	})
+}
+
+// capItems limits an array to n items.
+func (s *shape) capItems(n int, at *syntax.Value) {
+	i := slices.IndexFunc(s.rules, func(r rule) bool { return r.keyword == "maxItems" })
+	if limit := (rule{"maxItems", integer(n), at}); i < 0 {
+		s.rules = append(s.rules, limit)
+	} else if countOf(s.rules[i].value) > n {
+		s.rules[i] = limit
+	}
+}
+
+// splice moves the other members of s to a list of pairs, in a property of its own.
+func (p *plan) splice(s *shape) {
+	names := set{}
+	for name := range s.byName {
+		names[fold(name)] = true
+	}
+	p.made++
+	others := &shape{id: p.made, kind: syntax.Object, keys: s.keys, rest: s.rest}
+	holder := &property{name: names.claim(splicedKey), spliced: true, slot: &slot{
+		at:      s.parts[0],
+		notes:   []note{{keyword: "description", value: str("Any other members of this object.")}},
+		options: []option{{shape: others}},
+	}}
+	s.properties, s.byName[holder.name], s.rest = append(s.properties, holder), holder, nil
+}
+
+// inOrder returns the shapes that are written out, each before those inside
+// it, and one that is inside itself, if there is any.
+func (p *plan) inOrder() (order []*shape, recursive *shape) {
+	done := map[*shape]bool{}
+	var visit func(*slot)
+	visit = func(s *slot) {
+		for o := range s.native() {
+			if finished, started := done[o.shape]; started {
+				if !finished {
+					recursive = o.shape
+				}
+				continue
+			}
+			done[o.shape] = false
+			for _, child := range p.children(o.shape) {
+				visit(child)
+			}
+			done[o.shape], order = true, append(order, o.shape)
+		}
+	}
+	visit(p.top)
+	slices.Reverse(order)
+	return order, recursive
+}
+
+func (p *plan) recursionError(s *shape, why string) error {
+	return fmt.Errorf("the schema at #%s is recursive, and %s %s", p.pointer(s.parts[0]), p.provider.name, why)
+}

@@ -1,0 +1,81 @@
+package dialect
+
+import (
+	"slices"
+
+	"github.com/structout/structout/schema"
+)
+
+// provider is what a dialect can say. What its maker has not confirmed counts
+// as unsupported.
+type provider struct {
+	name     string
+	keywords []string // the rules that it enforces
+	formats  []string
+
+	closed      bool // every object forbids other keys, so there are no maps
+	allRequired bool
+	typeLists   bool // "type": ["string", "null"]
+	tuples      bool
+	boolEnums   bool
+	// ordering says that key order needs propertyOrdering.
+	ordering bool
+	// grammar says that servers which compile the schema to a grammar, such as
+	// llama.cpp, get this dialect too.
+	grammar bool
+	// countsUnions says that even an anyOf of one member has a cost.
+	countsUnions bool
+
+	// fit changes a plan to meet the provider's rules for a whole schema.
+	fit    func(*plan) error
+	limits []limit
+}
+
+var commonFormats = []string{"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
+
+var openAI = provider{
+	name: "OpenAI",
+	keywords: []string{
+		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
+		"pattern", "format", "minItems", "maxItems",
+	},
+	formats: commonFormats,
+	closed:  true, allRequired: true, typeLists: true, boolEnums: true, grammar: true,
+	limits: []limit{
+		{properties, 5000, "properties"},
+		{levels, 10, "levels of nesting"},
+		{enumValues, 1000, "enum values"},
+		{characters, 120_000, "characters of names and enum values"},
+		{longEnum, 15_000, "characters in an enum of over 250 values"},
+	},
+}
+
+// Anthropic's limits on all the strict schemas of one request.
+const (
+	mostStrictTools = 20
+	mostOptional    = 24
+	mostUnions      = 16
+)
+
+var anthropic = provider{
+	name:     "Anthropic",
+	keywords: []string{"pattern", "format", "minItems"},
+	formats:  append(slices.Clip(commonFormats), "uri"),
+	closed:   true, typeLists: true, boolEnums: true, countsUnions: true,
+	fit: (*plan).fitAnthropic,
+	limits: []limit{
+		{optional, mostOptional, "optional parameters"},
+		{unions, mostUnions, "parameters with a union type"},
+	},
+}
+
+var gemini = provider{
+	name:     "Gemini",
+	keywords: []string{"minimum", "maximum", "minItems", "maxItems"},
+	tuples:   true, ordering: true,
+	fit: (*plan).fitGemini,
+}
+
+var providers = map[schema.Dialect]*provider{
+	schema.OpenAI: &openAI, schema.Anthropic: &anthropic, schema.Gemini: &gemini,
+}

@@ -1,0 +1,277 @@
+package dialect
+
+import (
+	"encoding/binary"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/structout/structout/internal/decimal"
+	"github.com/structout/structout/internal/pattern"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// budget bounds the work on one schema, since merging can take exponential time.
+type budget struct{ spent int }
+
+var errTooComplex = errors.New("its unions and references combine in too many ways")
+
+// spend reports whether there is room for n more steps.
+func (b *budget) spend(n int) bool {
+	const most = 8 << 20
+	b.spent += n
+	return b.spent <= most
+}
+
+func (b *budget) err() error {
+	if b.spend(0) {
+		return nil
+	}
+	return errTooComplex
+}
+
+// reader turns a schema into slots and shapes.
+type reader struct {
+	*document
+	budget
+	shapes   map[string][]*shape // by the parts that they merge
+	unfilled []*shape
+	made     int
+	patterns map[string]*pattern.Pattern
+}
+
+func newReader(doc *syntax.Value) *reader {
+	return &reader{document: newDocument(doc), shapes: map[string][]*shape{}, patterns: map[string]*pattern.Pattern{}}
+}
+
+// read returns the slot of the root. Members and items are filled in from a
+// queue, so that a shape can refer to itself.
+func (r *reader) read() (*slot, error) {
+	root := r.slot([]*syntax.Value{r.root})
+	for len(r.unfilled) > 0 && r.spend(1) {
+		next := r.unfilled[0]
+		if r.unfilled = r.unfilled[1:]; next.kind == syntax.Object {
+			r.fillObject(next)
+		} else {
+			r.fillArray(next)
+		}
+	}
+	// A root that lists no properties is a tool that takes no arguments.
+	if len(root.options) == 1 && root.options[0].bare && declares(root.options[0].parts, "properties") {
+		if s := root.options[0]; s.count("minProperties") == 0 {
+			s.bare, s.rest = false, nil
+		}
+	}
+	return root, r.err()
+}
+
+// A conjunction is the subschemas that one value must all fit.
+type conjunction struct {
+	seen   map[*syntax.Value]bool
+	parts  []*syntax.Value // those with rules of their own
+	unions []rule          // not yet split into options
+	loose  []rule          // that no option will say
+	never  bool
+	splits int // the product of the sizes of the unions split so far
+}
+
+// slot returns the union of several conjunctions.
+func (r *reader) slot(conjunctions ...[]*syntax.Value) *slot {
+	s := &slot{}
+	done := set{}
+	for _, schemas := range conjunctions {
+		c := conjunction{seen: map[*syntax.Value]bool{}, splits: 1}
+		var notes []note
+		for _, v := range schemas {
+			notes = r.gather(&c, v, notes)
+		}
+		if s.at == nil && len(schemas) > 0 {
+			s.at = schemas[0]
+		}
+		if len(conjunctions) == 1 {
+			s.notes, notes = notes, nil
+		}
+		r.split(s, c, notes, done)
+	}
+	return s
+}
+
+// gather adds v to c, with all that v refers to, and returns notes with theirs.
+func (r *reader) gather(c *conjunction, v *syntax.Value, notes []note) []note {
+	c.never = c.never || isFalse(v)
+	if v.Kind != syntax.Object || c.seen[v] || !r.spend(8+len(v.Members)) {
+		return notes
+	}
+	c.seen[v] = true
+	hidden := r.hidesSiblings(v)
+	if !hidden && slices.ContainsFunc(v.Members, bearsRule) {
+		c.parts = append(c.parts, v)
+	}
+	notes = notesOf(v, notes)
+	for _, m := range v.Members {
+		switch isUnion := m.Key == "anyOf" || m.Key == "oneOf"; {
+		case slices.Contains(refKeywords, m.Key):
+			if target := r.resolve(v, m.Key); target != nil {
+				notes = r.gather(c, target, notes)
+			} else {
+				c.loose = append(c.loose, rule{m.Key, m.Value, v})
+			}
+		case hidden:
+		case m.Key == "allOf" || isUnion && len(m.Value.Items) == 1:
+			for _, item := range m.Value.Items {
+				notes = r.gather(c, item, notes)
+			}
+		case isUnion:
+			c.unions = append(c.unions, rule{m.Key, m.Value, v})
+		}
+	}
+	return notes
+}
+
+// split adds the options of c to s: one for each branch of each of its unions.
+func (r *reader) split(s *slot, c conjunction, notes []note, done set) {
+	const mostSplits = 256
+	key := r.key(c)
+	if c.never || done[key] || !r.spend(len(key)) {
+		return
+	}
+	done[key] = true
+	if len(c.unions) == 0 {
+		for _, shape := range r.shapesOf(c, key) {
+			s.options = append(s.options, option{shape, notes})
+		}
+		return
+	}
+	union := c.unions[0]
+	if c.unions = c.unions[1:]; len(c.unions) > 0 {
+		c.splits *= len(union.value.Items)
+	}
+	// A union beside properties mostly says which of them go together. The
+	// object stays one object, and the union is put in words.
+	if c.splits > mostSplits || hasProperties(c.parts) {
+		c.loose = append(slices.Clip(c.loose), union)
+		c.splits = min(c.splits, mostSplits+1)
+		r.split(s, c, notes, done)
+		return
+	}
+	if union.keyword == "oneOf" {
+		s.oneOf = append(s.oneOf, union)
+	}
+	for _, branch := range union.value.Items {
+		if !r.spend(len(c.seen) + len(notes)) {
+			return
+		}
+		sub := c
+		sub.seen, sub.parts, sub.unions, sub.loose = maps.Clone(c.seen), slices.Clip(c.parts), slices.Clip(c.unions), slices.Clip(c.loose)
+		subNotes := r.gather(&sub, branch, slices.Clip(notes))
+		r.split(s, sub, subNotes, done)
+	}
+}
+
+// key is the same for conjunctions that allow the same values.
+func (r *reader) key(c conjunction) string {
+	var key []byte
+	for _, part := range c.parts {
+		key = binary.AppendUvarint(key, uint64(r.sites[part].id+1))
+	}
+	for _, rules := range [][]rule{c.unions, c.loose} {
+		key = append(key, 0)
+		for _, rule := range rules {
+			key = append(binary.AppendUvarint(key, uint64(r.sites[rule.at].id+1)), rule.keyword...)
+		}
+	}
+	return string(key)
+}
+
+func hasProperties(parts []*syntax.Value) bool {
+	return slices.ContainsFunc(parts, func(v *syntax.Value) bool { return len(membersOf(v.Get("properties"))) > 0 })
+}
+
+func declares(parts []*syntax.Value, keyword string) bool {
+	return slices.ContainsFunc(parts, func(v *syntax.Value) bool { return v.Get(keyword) != nil })
+}
+
+// shapesOf returns a shape for each kind that c allows.
+func (r *reader) shapesOf(c conjunction, key string) []*shape {
+	shapes, ok := r.shapes[key]
+	if ok {
+		return shapes
+	}
+	kinds, whole, stated := kindsOf(c.parts)
+	enum, from := r.enumOf(c.parts)
+	if from.at != nil {
+		fitting := slices.DeleteFunc(slices.Clone(enum), func(v *syntax.Value) bool {
+			return stated && v.Kind&kinds == 0 || whole && v.Kind == syntax.Number && !decimal.Parse(v.Text).IsInteger()
+		})
+		if len(enum) > 0 && len(fitting) == 0 {
+			// Real schemas put the enum of the items on the array. No reply
+			// can pass, but the check says why better than a refusal would.
+			c.loose, enum = append(slices.Clip(c.loose), from), nil
+		} else {
+			enum, kinds, stated = fitting, 0, true
+			for _, v := range enum {
+				kinds |= v.Kind
+			}
+		}
+	}
+	order := []syntax.Kind{syntax.String, syntax.Number, syntax.Bool, syntax.Array, syntax.Object, syntax.Null}
+	if kinds == syntax.AnyKind && enum == nil {
+		order = []syntax.Kind{syntax.AnyKind}
+	}
+	for _, kind := range order {
+		if kinds&kind != 0 {
+			shapes = append(shapes, r.newShape(c, kind, whole, enum))
+		}
+	}
+	r.shapes[key] = shapes
+	return shapes
+}
+
+func (r *reader) newShape(c conjunction, kind syntax.Kind, whole bool, enum []*syntax.Value) *shape {
+	r.made++
+	s := &shape{id: r.made, kind: kind, integer: whole, parts: c.parts}
+	r.spend(32 + len(enum))
+	if kind == syntax.Null {
+		s.allowed = set{"null": true}
+		return s
+	}
+	s.rules = append(rulesOf(c.parts, kind), c.loose...)
+	if enum != nil {
+		s.allowed, s.integer = set{}, true
+	}
+	for _, v := range enum {
+		if v.Kind == kind && !s.allowed[v.Canonical()] {
+			s.enum, s.allowed[v.Canonical()] = append(s.enum, v), true
+			s.integer = s.integer && kind == syntax.Number && decimal.Parse(v.Text).IsInteger()
+		}
+	}
+	if kind == syntax.Array || kind == syntax.Object {
+		r.unfilled = append(r.unfilled, s)
+	}
+	return s
+}
+
+// enumOf returns the values that every enum and const of parts allows, and
+// the first of those keywords.
+func (r *reader) enumOf(parts []*syntax.Value) (enum []*syntax.Value, from rule) {
+	for _, part := range parts {
+		for _, m := range part.Members {
+			values := m.Value.Items
+			if m.Key == "const" {
+				values = []*syntax.Value{m.Value}
+			} else if m.Key != "enum" {
+				continue
+			}
+			if r.spend(len(values)); from.at == nil {
+				enum, from = slices.Clone(values), rule{m.Key, m.Value, part}
+				continue
+			}
+			allowed := set{}
+			for _, v := range values {
+				allowed[v.Canonical()] = true
+			}
+			enum = slices.DeleteFunc(enum, func(v *syntax.Value) bool { return !allowed[v.Canonical()] })
+		}
+	}
+	return enum, from
+}

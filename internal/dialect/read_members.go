@@ -1,0 +1,251 @@
+package dialect
+
+import (
+	"slices"
+
+	"github.com/structout/structout/internal/pattern"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// fillArray reads the items of s.
+func (r *reader) fillArray(s *shape) {
+	length := 0
+	for _, part := range s.parts {
+		prefix, _ := itemSchemas(part)
+		length = max(length, len(prefix))
+	}
+	for i := 0; i <= length && r.spend(len(s.parts)); i++ {
+		var schemas []*syntax.Value
+		for _, part := range s.parts {
+			if prefix, rest := itemSchemas(part); i < len(prefix) {
+				schemas = append(schemas, prefix[i])
+			} else if rest != nil {
+				schemas = append(schemas, rest)
+			}
+		}
+		if i == length && len(schemas) == 0 {
+			schemas = keywordValues(s.parts, "unevaluatedItems")
+			if len(schemas) == 0 && length > 0 && s.count("minItems") <= length && !declares(s.parts, "contains") {
+				return
+			}
+			if declares(s.parts, "contains") {
+				schemas = nil // what "contains" matches is evaluated
+			}
+		}
+		switch item := r.slot(schemas); {
+		case len(item.options) == 0:
+			return
+		case i < length:
+			s.prefix = append(s.prefix, item)
+		default:
+			s.rest = item
+		}
+	}
+}
+
+func itemSchemas(v *syntax.Value) (prefix []*syntax.Value, rest *syntax.Value) {
+	if items := v.Get("items"); is(items, syntax.Array) {
+		return items.Items, v.Get("additionalItems")
+	}
+	return itemsOf(v.Get("prefixItems")), v.Get("items")
+}
+
+func keywordValues(parts []*syntax.Value, keyword string) []*syntax.Value {
+	var values []*syntax.Value
+	for _, part := range parts {
+		if v := part.Get(keyword); v != nil {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
+// fillObject reads the members of s. A key that the schema names anywhere
+// becomes a property, because a strict provider lets no other be written.
+func (r *reader) fillObject(s *shape) {
+	s.byName = map[string]*property{}
+	declared := mentions{reader: r, schemas: map[string][]*syntax.Value{}}
+	required := set{}
+	for _, part := range s.parts {
+		for _, m := range membersOf(part.Get("properties")) {
+			declared.add(m.Key, m.Value)
+		}
+	}
+	listed := len(declared.names)
+	for _, names := range keywordValues(s.parts, "required") {
+		for _, name := range names.Items {
+			required[name.Text] = true
+			declared.add(name.Text, nil)
+		}
+	}
+	for _, rule := range s.rules {
+		declared.search(rule.keyword, rule.at)
+	}
+	for i, name := range declared.names {
+		own := r.schemasFor(s.parts, name)
+		conjunctions := [][]*syntax.Value{own}
+		if borrowed := declared.schemas[name]; i >= listed && len(borrowed) > 0 {
+			conjunctions = nil
+			for _, v := range borrowed {
+				conjunctions = append(conjunctions, append([]*syntax.Value{v}, own...))
+			}
+		}
+		p := &property{name: name, slot: r.slot(conjunctions...), required: required[name]}
+		if p.slot.at == nil && len(s.parts) > 0 {
+			p.slot.at = s.parts[0]
+		}
+		if p.required || len(p.slot.options) > 0 {
+			s.properties, s.byName[name] = append(s.properties, p), p
+		}
+	}
+	r.fillOtherMembers(s, listed == 0)
+}
+
+// schemasFor returns the subschemas that parts apply to the member name.
+func (r *reader) schemasFor(parts []*syntax.Value, name string) []*syntax.Value {
+	var schemas []*syntax.Value
+	for _, part := range parts {
+		before := len(schemas)
+		if v := r.get(part.Get("properties"), name); v != nil {
+			schemas = append(schemas, v)
+		}
+		patterns := membersOf(part.Get("patternProperties"))
+		if !r.spend(1 + 8*len(patterns)) {
+			break
+		}
+		for _, m := range patterns {
+			if r.matches(m.Key, name) {
+				schemas = append(schemas, m.Value)
+			}
+		}
+		if v := part.Get("additionalProperties"); v != nil && len(schemas) == before {
+			schemas = append(schemas, v)
+		}
+	}
+	return schemas
+}
+
+func (r *reader) matches(source, name string) bool {
+	p, ok := r.patterns[source]
+	if !ok {
+		p, _ = pattern.Compile(source) // the schema is known to compile
+		r.patterns[source] = p
+	}
+	if p == nil {
+		return false
+	}
+	match, err := p.Match(name)
+	if err != nil { // it timed out, and may do so for every name
+		r.spend(1 << 20)
+	}
+	return match
+}
+
+// fillOtherMembers reads what s allows beside its properties.
+func (r *reader) fillOtherMembers(s *shape, listsNone bool) {
+	others := keywordValues(s.parts, "additionalProperties")
+	if len(others) == 0 {
+		others = keywordValues(s.parts, "unevaluatedProperties")
+	}
+	var patterns []syntax.Member
+	for _, v := range keywordValues(s.parts, "patternProperties") {
+		patterns = append(patterns, v.Members...)
+	}
+	var conjunctions [][]*syntax.Value
+	for _, m := range patterns {
+		conjunctions = append(conjunctions, []*syntax.Value{m.Value})
+	}
+	unsaid := len(others) == 0 && len(patterns) == 0 && (listsNone || s.count("minProperties") > len(s.properties))
+	open := unsaid || len(others) > 0 && !slices.ContainsFunc(others, isFalse)
+	if open {
+		conjunctions = append(conjunctions, others)
+	}
+	if s.rest = r.slot(conjunctions...); len(s.rest.options) == 0 {
+		s.rest = nil
+		return
+	}
+	s.bare = unsaid && len(s.properties) == 0 && !declares(s.parts, "propertyNames")
+
+	key := typed("string")
+	if len(patterns) == 1 && !open {
+		key.Set("pattern", str(patterns[0].Key))
+	}
+	home := r.sites[r.root]
+	if len(s.parts) > 0 {
+		home = r.sites[s.parts[0]]
+	}
+	r.place(key, home.parent, home.step)
+	s.keys = r.slot(append(keywordValues(s.parts, "propertyNames"), key))
+}
+
+// mentions collects the keys that an object's subschemas name, each with the
+// schemas given for it.
+type mentions struct {
+	*reader
+	names   []string
+	schemas map[string][]*syntax.Value
+	seen    map[*syntax.Value]bool
+}
+
+func (m *mentions) add(name string, schema *syntax.Value) {
+	known, ok := m.schemas[name]
+	if m.spend(1); !ok {
+		m.names = append(m.names, name)
+	}
+	const mostCompared = 16
+	if schema != nil && !slices.ContainsFunc(known[:min(len(known), mostCompared)], schema.Equal) {
+		known = append(known, schema)
+	}
+	m.schemas[name] = known
+}
+
+// search looks for keys under a keyword of v that applies to the same object.
+func (m *mentions) search(keyword string, v *syntax.Value) {
+	switch value := v.Get(keyword); keyword {
+	case "allOf", "anyOf", "oneOf":
+		for _, branch := range value.Items {
+			m.visit(branch, true)
+		}
+	case "if":
+		m.visit(value, false)
+		m.visit(v.Get("then"), true)
+		m.visit(v.Get("else"), true)
+	case "dependencies", "dependentRequired", "dependentSchemas":
+		for _, dependency := range value.Members {
+			m.add(dependency.Key, nil)
+			for _, name := range dependency.Value.Items {
+				m.add(name.Text, nil)
+			}
+			m.visit(dependency.Value, true)
+		}
+	case "$ref":
+		m.visit(m.resolve(v, keyword), true)
+	}
+}
+
+// visit adds the keys of v. A condition does not define its keys: it holds for
+// only some of their values.
+func (m *mentions) visit(v *syntax.Value, defines bool) {
+	if !is(v, syntax.Object) || m.seen[v] || !m.spend(len(v.Members)) {
+		return
+	}
+	if m.seen == nil {
+		m.seen = map[*syntax.Value]bool{}
+	}
+	m.seen[v] = true
+	for _, p := range membersOf(v.Get("properties")) {
+		if defines && !isFalse(p.Value) {
+			m.add(p.Key, p.Value)
+		} else {
+			m.add(p.Key, nil)
+		}
+	}
+	for _, name := range itemsOf(v.Get("required")) {
+		m.add(name.Text, nil)
+	}
+	for _, keyword := range v.Members {
+		if defines {
+			m.search(keyword.Key, v)
+		}
+	}
+}

@@ -1,0 +1,191 @@
+package dialect
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/structout/structout/internal/syntax"
+)
+
+// A slot is all that a schema allows at one place, with references followed
+// and allOf merged. Slots and shapes make a graph, which has cycles where the
+// schema is recursive.
+type slot struct {
+	at      *syntax.Value // the first subschema that it was read from
+	notes   []note
+	options []option // none if no value fits
+	oneOf   []rule   // the oneOf keywords that became options
+
+	// asText holds the kinds that the dialect writes as JSON in a string.
+	asText syntax.Kind
+}
+
+// An option is one branch of a slot's union.
+type option struct {
+	*shape
+	notes []note
+}
+
+// A note is an annotation, such as a description, of the subschema at.
+type note struct {
+	keyword string
+	value   *syntax.Value
+	at      *syntax.Value
+}
+
+// A rule is a keyword of the subschema at.
+type rule note
+
+// A shape is the values of one kind that fit several subschemas at once.
+type shape struct {
+	id      int
+	kind    syntax.Kind // AnyKind for a free-form value
+	integer bool
+	parts   []*syntax.Value
+	rules   []rule // all that the fields below do not say
+
+	enum    []*syntax.Value
+	allowed set // enum, in canonical JSON
+
+	properties []*property
+	byName     map[string]*property
+	keys       *slot // of the other members
+	bare       bool  // an object with nothing said of its members
+
+	prefix []*slot
+	// rest is for the other members, or the items after prefix. It is nil
+	// where the schema forbids those or does not speak of them.
+	rest *slot
+}
+
+type property struct {
+	name     string
+	slot     *slot
+	required bool
+
+	// How the dialect writes it.
+	omissible bool
+	addsNull  bool   // null stands for absent
+	dropsNull bool   // null cannot be written
+	fill      string // the JSON that absent stands for
+	// spliced marks the list of pairs that holds an object's other members.
+	spliced bool
+}
+
+// kinds returns the kinds that s allows.
+func (s *slot) kinds() syntax.Kind {
+	var kinds syntax.Kind
+	for _, o := range s.options {
+		kinds |= o.kind
+	}
+	return kinds
+}
+
+// nullable reports whether s allows null in so many words.
+func (s *slot) nullable() bool {
+	return slices.ContainsFunc(s.options, func(o option) bool { return o.kind == syntax.Null })
+}
+
+// native yields the options that are not written as JSON in a string.
+func (s *slot) native() iter.Seq[option] {
+	return func(yield func(option) bool) {
+		for _, o := range s.options {
+			if !s.isText(o) && !yield(o) {
+				return
+			}
+		}
+	}
+}
+
+func (s *slot) isText(o option) bool { return o.kind&^syntax.Null&s.asText != 0 }
+
+// isMap reports whether all members of an object are alike.
+func (s *shape) isMap() bool {
+	return s.kind == syntax.Object && len(s.properties) == 0 && s.rest != nil
+}
+
+// item returns the slot of an array's item, or nil.
+func (s *shape) item(i int) *slot {
+	if i < len(s.prefix) {
+		return s.prefix[i]
+	}
+	return s.rest
+}
+
+// count returns the value of a rule such as minItems, or 0.
+func (s *shape) count(keyword string) int {
+	for _, r := range s.rules {
+		if r.keyword == keyword {
+			return countOf(r.value)
+		}
+	}
+	return 0
+}
+
+// tags returns the values that s allows, in canonical JSON, if it lists them all.
+func (s *slot) tags() set {
+	if len(s.options) == 1 {
+		return s.options[0].allowed
+	}
+	tags := set{}
+	for _, o := range s.options {
+		if o.allowed == nil {
+			return nil
+		}
+		for tag := range o.allowed {
+			tags[tag] = true
+		}
+	}
+	return tags
+}
+
+// disjoint reports whether a and b both list their values, and share none.
+func disjoint(a, b set) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	for tag := range a {
+		if b[tag] {
+			return false
+		}
+	}
+	return len(a) > 0
+}
+
+// distinct reports whether no value meant for one of a and b could fit the other.
+func distinct(a, b *shape) bool {
+	if a.kind&b.kind == 0 || disjoint(a.allowed, b.allowed) {
+		return true
+	}
+	return a.kind == syntax.Object && b.kind == syntax.Object && refuses(a, b) && refuses(b, a)
+}
+
+// refuses reports whether the object a takes no value meant for b.
+func refuses(a, b *shape) bool {
+	return slices.ContainsFunc(a.properties, func(p *property) bool {
+		q := b.byName[p.name]
+		if q == nil {
+			return p.required && b.rest == nil
+		}
+		return (p.required || q.required) && (p.slot.kinds()&q.slot.kinds() == 0 || disjoint(p.slot.tags(), q.slot.tags()))
+	})
+}
+
+// Distinct reports whether no value meant for one of docs could fit another.
+// It judges by JSON kinds, by tags, and by required keys.
+func Distinct(docs []*syntax.Value) bool {
+	var earlier []option
+	for _, doc := range docs {
+		root, err := newReader(doc).read()
+		if err != nil {
+			return false
+		}
+		for _, o := range root.options {
+			if slices.ContainsFunc(earlier, func(e option) bool { return !distinct(e.shape, o.shape) }) {
+				return false
+			}
+		}
+		earlier = append(earlier, root.options...)
+	}
+	return true
+}

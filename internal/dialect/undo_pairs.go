@@ -1,0 +1,156 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/syntax"
+)
+
+var (
+	keyTwice    = report.Problem{Type: "duplicate_key", Msg: "Key was given before with another value; give each key once"}
+	memberTwice = report.Problem{Type: "duplicate_key", Msg: "A pair should have one key and one value"}
+)
+
+// pair is what has been seen of the pair being read.
+type pair struct {
+	key                string // in JSON
+	keyName, valueName string // as the model spelled them
+	value              int    // where it starts
+}
+
+// entry is where the value of a key is in the output.
+type entry struct {
+	start, end int
+	canonical  string // once it has been compared
+}
+
+func (u *Undoer) nextPair() bool {
+	if u.pos = nextToken(u.text, u.pos); u.pos == len(u.text) {
+		return false
+	}
+	if u.text[u.pos] == ']' {
+		return u.close("}")
+	}
+	if u.top().index++; u.text[u.pos] != '{' {
+		return u.hold(func(u *Undoer, value string) {
+			u.issue(report.Problem{Type: "dict_type", Msg: `Input should be an object with a "key" and a "value"`}, value, nil)
+		})
+	}
+	u.ahead, u.pair, u.step = lookInto(u.pos), pair{}, (*Undoer).findPair
+	return true
+}
+
+// findPair looks ahead until it has the key and the start of the value.
+func (u *Undoer) findPair() bool {
+	p, ahead := &u.pair, &u.ahead
+	for p.key == "" || p.valueName == "" {
+		switch event := ahead.next(u.text); {
+		case event == wait:
+			return false
+		case event == objectEnds:
+			return u.skipPair()
+		case event == memberStarts && strings.EqualFold(ahead.key, "value") && p.valueName == "":
+			p.valueName, p.value = ahead.key, ahead.start
+		case event == memberEnds && strings.EqualFold(ahead.key, "key") && p.key == "":
+			p.keyName, p.key = ahead.key, ahead.value(u.text)
+		case event == memberEnds && strings.EqualFold(ahead.key, "key"):
+			u.issue(memberTwice, ahead.value(u.text), report.ErrAmbiguous, ahead.key)
+		}
+	}
+	list := u.top()
+	values := list.form.rest
+	u.stack = append(u.stack, frame{next: (*Undoer).endPair, key: p.valueName, keyName: p.keyName, index: -1, owner: list.owner, place: list.place})
+	u.pos = p.value
+	switch syntax.KindOf(p.key[0]) {
+	case syntax.String:
+		u.entry(syntax.Unescape(p.key[1:len(p.key)-1]), p.key, values)
+	case syntax.Number:
+		u.entry(p.key, `"`+p.key+`"`, values)
+	default:
+		u.top().key = p.keyName
+		u.issue(report.StringType, p.key, nil)
+		u.top().key = p.valueName
+		return u.hold(ignore)
+	}
+	if u.place != nil {
+		u.place.keyName = p.keyName
+	}
+	return true
+}
+
+// skipPair reports what a whole pair lacks.
+func (u *Undoer) skipPair() bool {
+	written := u.text[u.pos:u.ahead.scout.Pos]
+	if u.pair.key == "" {
+		u.issue(report.Missing, written, nil, "key")
+	}
+	if u.pair.valueName == "" {
+		u.issue(report.Missing, written, nil, "value")
+	}
+	u.pos = u.ahead.scout.Pos
+	return u.resume()
+}
+
+// endPair passes over what follows the value of a pair.
+func (u *Undoer) endPair() bool {
+	u.endEntry()
+	if u.pos = nextToken(u.text, u.pos); u.pos == len(u.text) {
+		return false
+	}
+	if u.text[u.pos] == '}' {
+		return u.close("")
+	}
+	key, _, start := readKey(u.text, u.pos)
+	if start == len(u.text) {
+		return false
+	}
+	f := u.top()
+	f.key, u.pos = key, start
+	if key != f.keyName && (strings.EqualFold(key, "key") || strings.EqualFold(key, "value")) {
+		return u.hold(func(u *Undoer, value string) { u.issue(memberTwice, value, report.ErrAmbiguous) })
+	}
+	return u.hold(ignore)
+}
+
+// entry writes a key, and goes on to its value at pos.
+func (u *Undoer) entry(key, quoted string, value *form) bool {
+	at := u.top().owner
+	owner := &u.stack[at]
+	if _, again := owner.entries[key]; again {
+		u.place = nil
+		return u.hold(func(u *Undoer, written string) { u.compare(u.stack[at].entries, key, written, value) })
+	}
+	u.comma = owner.written > 0
+	owner.written++
+	u.write(quoted)
+	u.write(":")
+	if owner.entries != nil {
+		owner.open, owner.hasOpen, owner.start = key, true, u.out.Len()
+	}
+	if owner.place != nil {
+		u.place = owner.place.add(key, appendSteps(nil, u.stack[at:])...)
+	}
+	return u.read(value)
+}
+
+// endEntry notes where the value just written is, in case its key comes again.
+func (u *Undoer) endEntry() {
+	if owner := &u.stack[u.top().owner]; owner.hasOpen {
+		owner.entries[owner.open], owner.hasOpen = entry{start: owner.start, end: u.out.Len()}, false
+	}
+}
+
+// compare takes the value of a key that came before.
+func (u *Undoer) compare(entries map[string]entry, key, written string, f *form) {
+	first := entries[key]
+	if first.canonical == "" {
+		first.canonical = syntax.Tree(u.out.String()[first.start:first.end]).Canonical()
+		entries[key] = first
+	}
+	if syntax.Tree(u.inner(written, f, nil)).Canonical() == first.canonical {
+		u.repair(report.DuplicateKey)
+	} else {
+		u.issue(keyTwice, written, report.ErrAmbiguous)
+	}
+}

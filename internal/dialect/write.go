@@ -1,0 +1,247 @@
+package dialect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/structout/structout/internal/syntax"
+	"github.com/structout/structout/schema"
+)
+
+// writer writes a plan as a schema.
+type writer struct {
+	*plan
+	uses    map[*shape]int
+	refs    map[*shape]string
+	defs    definitions
+	depth   int
+	tooDeep bool
+	losses  []schema.Loss
+	lost    map[lossKey]bool
+}
+
+type lossKey struct {
+	at      *syntax.Value
+	keyword string
+}
+
+// described is a schema whose description is still being put together.
+type described struct {
+	schema *syntax.Value
+	words  []string
+}
+
+func (p *plan) write(wrapped bool) (*syntax.Value, []schema.Loss, error) {
+	w := &writer{plan: p, refs: map[*shape]string{}, defs: definitions{names: set{}}, lost: map[lossKey]bool{}}
+	w.uses = p.walk(func(*slot) {}, func(*shape) {})
+	var root *syntax.Value
+	// The title of a root is its name, which is sent beside the schema.
+	title := textOf(p.root.Get("title"))
+	if wrapped {
+		root = w.record(member(wrapperKey, w.finish(w.slot(p.top, &property{name: title}))))
+	} else {
+		only := p.top.options[0]
+		d := w.shape(only.shape)
+		d.words = append(noteWords(slices.Concat(p.top.notes, only.notes), title), d.words...)
+		root = w.finish(d)
+	}
+	if w.tooDeep {
+		return nil, nil, fmt.Errorf("the schema has over %d levels of nesting", mostDepth)
+	}
+	return w.defs.addTo(root), w.losses, p.err()
+}
+
+func (w *writer) lose(at *syntax.Value, keyword, detail string) {
+	if key := (lossKey{at, keyword}); !w.lost[key] {
+		w.lost[key] = true
+		path := w.pointer(at)
+		w.spend(len(path) / 16)
+		w.losses = append(w.losses, schema.Loss{Path: path, Keyword: keyword, Detail: detail})
+	}
+}
+
+// drop puts a rule in the description.
+func (w *writer) drop(d *described, r rule) {
+	words := w.ruleWords(r)
+	d.words = append(d.words, words)
+	w.lose(r.at, r.keyword, "moved to the description: "+words)
+}
+
+func (w *writer) finish(d described) *syntax.Value {
+	description := sentences(d.words)
+	if w.spend(4 + len(description)/16); description == "" {
+		return d.schema
+	}
+	if d.schema.Get("$ref") != nil { // which takes no siblings
+		d.schema = object(member("anyOf", array(d.schema)))
+	}
+	insert(d.schema, one(d.schema.Get("type") != nil), "description", str(description))
+	return d.schema
+}
+
+func (w *writer) record(properties ...syntax.Member) *syntax.Value {
+	v := record(properties...)
+	if w.ordering {
+		v.Set("propertyOrdering", v.Get("required").Clone())
+	}
+	return v
+}
+
+// slot writes s as the value of p.
+func (w *writer) slot(s *slot, p *property) described {
+	options := slices.DeleteFunc(slices.Collect(s.native()), func(o option) bool { return o.kind == syntax.Null })
+	null := s.nullable() && !p.dropsNull || p.addsNull
+	var branches []described
+	notes := s.notes
+	for _, o := range options {
+		own := o.notes
+		if len(options) == 1 && s.asText == 0 {
+			notes, own = slices.Concat(notes, own), nil
+		}
+		alone := len(options) == 1 && s.asText == 0 && !null
+		if !w.isShared(o.shape) || w.countsUnions && len(noteWords(o.foreign(own, notes, alone), p.name)) > 0 {
+			d := w.shape(o.shape)
+			branches = append(branches, described{d.schema, append(noteWords(own, p.name), d.words...)})
+			continue
+		}
+		if len(options) == 1 {
+			notes = o.foreign(nil, notes, true)
+		}
+		branches = append(branches, described{w.ref(o.shape), noteWords(o.foreign(own, nil, false), p.name)})
+	}
+	if s.asText != 0 {
+		branches = append(branches, w.text(s))
+	}
+	d := described{words: noteWords(notes, p.name)}
+	if len(branches) == 1 {
+		d.words, branches[0].words = append(d.words, branches[0].words...), nil
+	}
+	w.checkOneOf(&d, s)
+	if len(s.options) == 0 {
+		w.lose(s.at, "not", "no value fits here, which "+w.provider.name+" cannot say")
+	}
+	d.schema = w.union(branches, null || len(branches) == 0)
+	return d
+}
+
+// foreign returns own, and outer too if wanted, without the notes that the
+// definition of s has itself.
+func (s *shape) foreign(own, outer []note, wanted bool) []note {
+	if wanted {
+		own = slices.Concat(outer, own)
+	}
+	return slices.DeleteFunc(slices.Clone(own), func(n note) bool { return slices.Contains(s.parts, n.at) })
+}
+
+func (w *writer) union(branches []described, null bool) *syntax.Value {
+	var schemas []*syntax.Value
+	for _, d := range branches {
+		schemas = append(schemas, w.finish(d))
+	}
+	if null && len(schemas) == 1 && w.typeLists && schemas[0].Get("enum") == nil {
+		if name := schemas[0].Get("type"); typeNames[textOf(name)]&(syntax.Bool|syntax.Number|syntax.String) != 0 {
+			schemas[0].Set("type", array(name, str("null")))
+			return schemas[0]
+		}
+	}
+	if null {
+		schemas = append(schemas, typed("null"))
+	}
+	if len(schemas) == 1 {
+		return schemas[0]
+	}
+	return object(member("anyOf", array(schemas...)))
+}
+
+// checkOneOf reports a oneOf as lost if anyOf allows more.
+func (w *writer) checkOneOf(d *described, s *slot) {
+	if len(s.oneOf) == 0 || !w.overlap(s.options) {
+		return
+	}
+	d.words = append(d.words, "Must match exactly one of the alternatives.")
+	for _, r := range s.oneOf {
+		w.lose(r.at, "oneOf", "written as anyOf, though a value may fit several of its branches")
+	}
+}
+
+func (w *writer) overlap(options []option) bool {
+	const mostCompared = 1500 // more are taken to overlap
+	if len(options) > mostCompared || !w.spend(len(options)*len(options)/16) {
+		return true
+	}
+	for i, a := range options {
+		if slices.ContainsFunc(options[:i], func(b option) bool { return !distinct(a.shape, b.shape) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// text writes the options of s that go in a string.
+func (w *writer) text(s *slot) described {
+	d := described{schema: typed("string")}
+	options := slices.DeleteFunc(slices.Clone(s.options), func(o option) bool { return !s.isText(o) })
+	if free := slices.IndexFunc(options, func(o option) bool { return o.kind == syntax.AnyKind }); free >= 0 {
+		options = options[free : free+1]
+	}
+	switch only := options[0]; {
+	case len(options) == 1 && only.kind == syntax.AnyKind:
+		d.words = append(noteWords(only.notes, ""), `Any JSON value, written in a string, such as "42", "\"text\"" or "{\"a\":[1]}".`)
+	case len(options) == 1 && only.bare && only.enum == nil:
+		d.words = append(noteWords(only.notes, ""), "A JSON object, written in a string.")
+	default:
+		d.words = []string{"JSON, written in a string, that matches this schema: " + w.quote(s.at)}
+		keyword := "type"
+		for _, stated := range []string{"enum", "const", "anyOf", "oneOf"} {
+			if s.at.Get(stated) != nil {
+				keyword = stated
+			}
+		}
+		w.lose(s.at, keyword, "written as JSON in a string, with its schema in the description")
+		return d
+	}
+	for _, r := range options[0].rules {
+		w.drop(&d, r)
+	}
+	return d
+}
+
+// isShared reports whether s is written once, in $defs.
+func (w *writer) isShared(s *shape) bool {
+	const longEnum = 8
+	return w.uses[s] > 1 && (s.kind == syntax.Object || s.kind == syntax.Array || len(s.enum) > longEnum)
+}
+
+// ref returns a reference to s. Even the root is defined in $defs if it is
+// recursive, since llama.cpp refuses "#".
+func (w *writer) ref(s *shape) *syntax.Value {
+	if w.refs[s] == "" {
+		name := w.defs.names.claim(w.nameOf(s))
+		w.refs[s] = "#/$defs/" + name
+		i := len(w.defs.members)
+		w.defs.members = append(w.defs.members, member(name, nil))
+		outer := w.depth
+		w.depth = 0
+		d := w.shape(s)
+		w.depth = outer
+		var notes []note
+		for _, part := range s.parts {
+			notes = notesOf(part, notes)
+		}
+		d.words = append(noteWords(notes, name), d.words...)
+		w.defs.members[i].Value = w.finish(d)
+	}
+	return object(member("$ref", str(w.refs[s])))
+}
+
+func (w *writer) nameOf(s *shape) string {
+	for _, part := range s.parts {
+		if site := w.sites[part]; slices.Contains(mapKeywords, site.parent.step) {
+			return LegalName(site.step)
+		}
+		if title := textOf(part.Get("title")); title != "" {
+			return LegalName(title)
+		}
+	}
+	return "Node"
+}

@@ -1,0 +1,192 @@
+package dialect
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/structout/structout/internal/decimal"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// mostDepth bounds the nesting of an adapted schema, for every provider.
+const mostDepth = 200
+
+// mostRepeats is the highest count that llama.cpp compiles to a grammar.
+const mostRepeats = 1999
+
+// shape writes s in place.
+func (w *writer) shape(s *shape) described {
+	d := described{schema: typed(w.typeName(s))}
+	if w.tooDeep = w.tooDeep || w.depth > mostDepth; w.tooDeep || !w.spend(32+len(s.enum)) {
+		return d
+	}
+	w.depth++
+	switch {
+	case w.asPairs(s):
+		d.schema.Set("items", w.record(member("key", w.value(s.keys)), member("value", w.value(s.rest))))
+		d.words = append(d.words, "A map, as a list of pairs with no key twice.")
+	case s.kind == syntax.Object:
+		w.members(d.schema, s)
+	case s.kind == syntax.Array:
+		w.items(d.schema, s)
+	case s.kind == syntax.Bool && len(s.enum) == 1 && !w.boolEnums:
+		_, from := w.enumOf(s.parts)
+		w.drop(&d, rule{from.keyword, array(s.enum...), from.at})
+	case s.enum != nil && (s.kind != syntax.Bool || len(s.enum) == 1):
+		d.schema.Set("enum", array(s.enum...).Clone())
+	}
+	w.depth--
+	for _, r := range s.rules {
+		if !w.state(d.schema, s, r) {
+			w.drop(&d, r)
+		}
+	}
+	return d
+}
+
+func (w *writer) value(s *slot) *syntax.Value { return w.finish(w.slot(s, &property{})) }
+
+func (w *writer) typeName(s *shape) string {
+	switch w.writtenKind(s) {
+	case syntax.Bool:
+		return "boolean"
+	case syntax.String:
+		return "string"
+	case syntax.Array:
+		return "array"
+	case syntax.Object:
+		return "object"
+	}
+	if s.integer {
+		return "integer"
+	}
+	return "number"
+}
+
+func (w *writer) members(v *syntax.Value, s *shape) {
+	properties, required, order := object(), array(), array()
+	for _, p := range s.properties {
+		d := w.slot(p.slot, p)
+		w.presence(&d, p)
+		properties.Members = append(properties.Members, member(p.name, w.finish(d)))
+		if order.Items = append(order.Items, str(p.name)); !p.omissible {
+			required.Items = append(required.Items, str(p.name))
+		}
+	}
+	if !s.isMap() {
+		v.Set("properties", properties)
+	}
+	if len(required.Items) > 0 || w.allRequired {
+		v.Set("required", required)
+	}
+	if s.rest != nil {
+		v.Set("additionalProperties", w.value(s.rest))
+	} else if w.closed || declares(s.parts, "additionalProperties") || declares(s.parts, "unevaluatedProperties") {
+		v.Set("additionalProperties", boolean(false))
+	}
+	if w.ordering && len(order.Items) > 0 {
+		v.Set("propertyOrdering", order)
+	}
+}
+
+// presence reports what the dialect cannot say of a property being absent or null.
+func (w *writer) presence(d *described, p *property) {
+	switch {
+	case p.required && p.omissible && p.fill == "":
+		d.words = append(d.words, "Required.")
+		w.lose(p.slot.at, "required", "made optional, as "+w.provider.name+" needs for recursion")
+	case p.required:
+	case p.dropsNull:
+		w.lose(p.slot.at, OptionalAndNullable, "it can be left out, but null cannot be written")
+	case !p.omissible && !p.addsNull:
+		w.lose(p.slot.at, OptionalAndNullable, "it cannot be left out, since null reads as null")
+	}
+}
+
+func (w *writer) items(v *syntax.Value, s *shape) {
+	if len(s.prefix) > 0 {
+		prefix := array()
+		for _, item := range s.prefix {
+			prefix.Items = append(prefix.Items, w.value(item))
+		}
+		v.Set("prefixItems", prefix)
+	}
+	if s.rest != nil {
+		v.Set("items", w.value(s.rest))
+		return
+	}
+	if len(s.prefix) == 0 {
+		v.Set("items", typed("string")) // there are none, but the keyword is needed
+	}
+	s.capItems(len(s.prefix), s.parts[0])
+}
+
+// state adds a rule to v, the schema of s, as far as the provider can say it.
+// It reports whether nothing of the rule is lost.
+func (w *writer) state(v *syntax.Value, s *shape, r rule) bool {
+	keyword, value, whole := r.keyword, r.value, true
+	switch keyword {
+	case "propertyNames", "patternProperties":
+		return w.inKeys(s, r)
+	case "minProperties", "maxProperties":
+		if w.asPairs(s) {
+			keyword = keyword[:len("min")] + "Items"
+		}
+	case "exclusiveMinimum", "exclusiveMaximum":
+		if !slices.Contains(w.keywords, keyword) {
+			keyword, value, whole = inclusive(s, r)
+		}
+	case "format":
+		if !slices.Contains(w.formats, value.Text) {
+			return false
+		}
+	case "pattern":
+		source, ok := portablePattern(value.Text, w.grammar)
+		if value = str(source); !ok {
+			return false
+		}
+	}
+	if !slices.Contains(w.keywords, keyword) {
+		return false
+	}
+	if keyword == "minItems" || keyword == "maxItems" {
+		n := countOf(value)
+		if n > mostRepeats && w.grammar {
+			return false
+		}
+		if value = integer(n); n > 1 && !slices.Contains(w.keywords, "maxItems") { // only "empty or not"
+			value, whole = integer(1), false
+		}
+	}
+	if earlier := v.Get(keyword); earlier != nil {
+		if r.direction() == 0 {
+			return false
+		}
+		if decimal.Parse(value.Text).Compare(decimal.Parse(earlier.Text)) != r.direction() {
+			return whole
+		}
+	}
+	v.Set(keyword, value.Clone())
+	return whole
+}
+
+// inKeys reports whether the schema of the keys of pairs says all of r.
+func (w *writer) inKeys(s *shape, r rule) bool {
+	if !w.asPairs(s) {
+		return false
+	}
+	return r.keyword == "propertyNames" || len(r.value.Members) == 1 && len(keywordValues(s.parts, r.keyword)) == 1 &&
+		!slices.ContainsFunc(keywordValues(s.parts, "additionalProperties"), func(v *syntax.Value) bool { return !isFalse(v) })
+}
+
+// inclusive returns the nearest thing to an exclusive bound. For integers that is exact.
+func inclusive(s *shape, r rule) (keyword string, value *syntax.Value, exact bool) {
+	keyword = "minimum"
+	if r.direction() < 0 {
+		keyword = "maximum"
+	}
+	if n, err := strconv.ParseInt(decimal.Parse(r.value.Text).String(), 10, 62); err == nil && s.integer {
+		return keyword, &syntax.Value{Kind: syntax.Number, Text: strconv.FormatInt(n+int64(r.direction()), 10)}, true
+	}
+	return keyword, r.value, false
+}
