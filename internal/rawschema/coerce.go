@@ -138,7 +138,7 @@ func (c *checker) decode(n *node, v *syntax.Value, depth int) *syntax.Value {
 		d.value = syntax.Tree(v.Text)
 	} else if _, err := syntax.Diagnose(v.Text, c.maxDepth-depth); err == nil {
 		d.value, d.repeats = syntax.Tree(v.Text), true
-		d.value.MergeKeys(func([]any, bool) {})
+		d.value.MergeKeys(func([]any, *syntax.Value, bool) {})
 	} else if err.Fault == syntax.OverLimit {
 		c.err = errors.New(syntax.TooDeep(c.maxDepth))
 	}

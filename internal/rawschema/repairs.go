@@ -56,11 +56,11 @@ func (c *checker) listMemberRepairs(before, mended []syntax.Member) {
 
 // listRepeats reports the repeated keys of the JSON inside the string v.
 func (c *checker) listRepeats(v *syntax.Value) {
-	syntax.Tree(v.Text).MergeKeys(func(loc []any, equal bool) {
+	syntax.Tree(v.Text).MergeKeys(func(loc []any, _ *syntax.Value, equal bool) {
 		if equal {
 			c.repaired(report.DuplicateKey, loc...)
 		} else {
-			c.addCaused(report.KeyConflict, report.ErrAmbiguous, v, loc...)
+			c.addCaused(report.KeyConflict("").Problem, report.ErrAmbiguous, v, loc...)
 		}
 	})
 }

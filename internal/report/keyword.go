@@ -25,9 +25,6 @@ func AmbiguousReading(first, second string) Problem {
 	return Problem{"union_ambiguous", "Input does not fit as written, and could mean " + Repr(first) + " or " + Repr(second)}
 }
 
-// KeyConflict is for a key that has two different values.
-var KeyConflict = Problem{"duplicate_key", "Key should appear only once, but it has two different values"}
-
 // MissingWith is for a member that the one named key calls for.
 func MissingWith(key string) Problem {
 	return Problem{Missing.Type, Missing.Msg + " when '" + key + "' is present"}
