@@ -1,0 +1,198 @@
+package structout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/guard"
+)
+
+// Result is the outcome of a run. It is never nil, also beside an error, so
+// that what was paid for is not lost.
+type Result[T any] struct {
+	_ struct{}
+
+	// Value is the checked value, or the zero T beside an error.
+	Value T
+	// Absent reports that an optional output was left out.
+	Absent bool
+	// Name is the variant that the model chose.
+	Name string
+	// Messages is the whole conversation. Every call in it has one answer.
+	Messages []chat.Message
+	// Usage is summed over every attempt.
+	Usage    chat.Usage
+	Attempts []Attempt
+	// Mode says how the output was asked for.
+	Mode Mode
+	// Fallback says why a schema of the output or of a tool was sent outside the
+	// model's dialect, and so was not enforced by the provider. Replies were
+	// checked all the same.
+	Fallback error
+}
+
+// Attempt is one call of the model.
+type Attempt struct {
+	_ struct{}
+
+	// Response is nil if the call failed.
+	Response *chat.Response
+	// Repairs were made to the output and to the arguments of tools.
+	Repairs []Repair
+	// Err says why the call failed, or what was wrong with the reply.
+	Err error
+}
+
+// Generate asks m for a T, runs the tools that it calls, and re-prompts it
+// until a value fits. It returns a checked value or an error, never neither,
+// and leaves messages unchanged.
+func Generate[T any](ctx context.Context, m chat.Model, out Output[T], messages []chat.Message, opts ...RunOption) (*Result[T], error) {
+	r := &run[T]{runConfig: newRunConfig(opts), model: m}
+	return r.execute(ctx, out, messages)
+}
+
+// A run is the state of one Generate or Stream.
+type run[T any] struct {
+	runConfig
+	model   chat.Model
+	show    func(Update[T]) bool // nil for Generate
+	req     chat.Request         // only its Messages change, and those only grow
+	reader  *Reader[T]
+	toolbox map[string]*offeredTool
+	checks  *guard.Checks
+	callIDs map[string]bool
+	result  Result[T]
+
+	reprompts int
+}
+
+// loop is the heart of a run: ask the model, answer its calls, and go on until
+// there is a value or an error.
+func (r *run[T]) loop(ctx context.Context) error {
+	if err := r.hooks.BeforeRun(ctx, r.nextRequest()); err != nil {
+		return err
+	}
+	s, err := r.resume(ctx)
+	if s == nil && err == nil {
+		s, err = r.ask(ctx)
+	}
+	for ; err == nil; s, err = r.ask(ctx) {
+		pending, err := r.runTools(ctx, s)
+		if err != nil {
+			s.dropOutput(outputNotUsed)
+			return err
+		}
+		if s.failed() {
+			// The model gave its value before it knew that a call would fail.
+			s.dropOutput(outputPutOff)
+		}
+		if len(pending) > 0 {
+			return &PendingError{Calls: pending}
+		}
+		if s.accepted != nil {
+			r.result.Value, r.result.Name, r.result.Absent = s.accepted.Value, s.accepted.Name, s.accepted.Absent
+			return nil
+		}
+		if direct := r.directReturn(s); direct != nil {
+			return direct
+		}
+	}
+	return err
+}
+
+// ask calls the model and reads its reply. It runs no tool.
+func (r *run[T]) ask(ctx context.Context) (*step[T], error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if len(r.result.Attempts) >= r.maxModelCalls {
+		return nil, fmt.Errorf("%w: the run needs more than %d model calls; MaxModelCalls allows more", ErrLimit, r.maxModelCalls)
+	}
+	req := r.nextRequest()
+	if err := r.hooks.BeforeModelCall(ctx, req); err != nil {
+		return nil, err
+	}
+	resp, fault, err := r.callModel(ctx, &req)
+	s := r.record(resp)
+	if blocked := r.checks.Wait(); blocked != nil {
+		err = blocked
+	}
+	if err == nil {
+		err = r.read(ctx, s, fault)
+	}
+	if s.attempt.Err == nil {
+		s.attempt.Err = err
+	}
+	r.result.Attempts = append(r.result.Attempts, s.attempt)
+	if err = guard.Replace(err, r.hooks.AfterModelCall(ctx, s.attempt)); err != nil {
+		s.dropOutput(outputNotUsed)
+	}
+	return s, err
+}
+
+// callModel returns the reply, and the fault for which it was stopped early, if any.
+func (r *run[T]) callModel(ctx context.Context, req *chat.Request) (resp *chat.Response, fault *failure, err error) {
+	if r.show != nil || r.stopEarly {
+		return r.streamModel(ctx, req)
+	}
+	err = guard.Do(func() (err error) {
+		resp, err = r.model.Complete(ctx, req)
+		return err
+	})
+	if resp == nil && err == nil {
+		err = errors.New("structout: the model returned neither a response nor an error")
+	}
+	return resp, nil, err
+}
+
+// nextRequest returns a request that later steps leave alone.
+func (r *run[T]) nextRequest() chat.Request {
+	req := r.req
+	req.Messages, req.Tools = slices.Clone(req.Messages), slices.Clone(req.Tools)
+	return req
+}
+
+// execute puts the hooks of a whole run around the loop.
+func (r *run[T]) execute(ctx context.Context, out Output[T], messages []chat.Message) (*Result[T], error) {
+	r.req = r.request
+	r.req.Messages = slices.Clone(messages)
+	err := guard.Do(func() error { return r.prepare(out) })
+	began := err == nil
+	if began {
+		err = r.loopWithChecks(ctx)
+	}
+	res := r.result
+	res.Messages = slices.Clip(r.req.Messages)
+	if began {
+		err = guard.Replace(err, r.hooks.AfterRun(ctx, res.untyped(err == nil), err))
+	}
+	if err != nil {
+		res.Value, res.Name, res.Absent = *new(T), "", false
+		err = guard.Replace(err, r.hooks.OnError(ctx, err))
+	}
+	return &res, err
+}
+
+func (r *run[T]) loopWithChecks(ctx context.Context) error {
+	ctx, r.checks = guard.WithChecks(ctx)
+	defer r.checks.Close()
+	err := r.loop(ctx)
+	if blocked := r.checks.Failure(); blocked != nil && errors.Is(err, context.Canceled) {
+		return blocked // it is what cancelled the run
+	}
+	return err
+}
+
+func (res *Result[T]) untyped(hasValue bool) *Result[any] {
+	untyped := &Result[any]{
+		Absent: res.Absent, Name: res.Name, Messages: res.Messages,
+		Usage: res.Usage, Attempts: res.Attempts, Mode: res.Mode, Fallback: res.Fallback,
+	}
+	if hasValue {
+		untyped.Value = res.Value
+	}
+	return untyped
+}

@@ -1,0 +1,130 @@
+package structout
+
+import (
+	"context"
+	"slices"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/guard"
+)
+
+// Hooks watch and steer a run. Any may be nil. An error or a panic from one
+// ends the run, except that a [*ModelRetry] or a [*ToolFailure] from a tool hook
+// goes to the model. Requests, attempts and results are for reading only.
+type Hooks struct {
+	_ struct{}
+
+	// BeforeRun sees the prepared request, before any model call or tool.
+	BeforeRun func(context.Context, chat.Request) error
+	// BeforeModelCall sees each request.
+	BeforeModelCall func(context.Context, chat.Request) error
+	// AfterModelCall sees each attempt, failed or not, before its tools run.
+	AfterModelCall func(context.Context, Attempt) error
+	// AfterRun sees the result and the error, if any, of a run that began. An
+	// error from it withholds the value.
+	AfterRun func(context.Context, *Result[any], error) error
+	// OnError sees any error that leaves the run. Nil keeps the error, and
+	// another replaces it, with the original still in its chain.
+	OnError func(context.Context, error) error
+
+	// Tools names the tools that the next three hooks see. Empty is all.
+	Tools []string
+	// BeforeToolCall runs just before a tool, so after any approval. It may set
+	// the call's Args to another value of their type, or block the call with a
+	// [*ToolFailure].
+	BeforeToolCall func(context.Context, *Call) error
+	// OnToolError sees the tool's error, and keeps or replaces it as OnError does.
+	OnToolError func(context.Context, Call, error) error
+	// AfterToolCall sees the result of a tool that succeeded, and returns what
+	// the model is sent.
+	AfterToolCall func(context.Context, Call, string) (string, error)
+}
+
+// Then returns the chain of h and next, in which no function is nil.
+//
+// Before-hooks and error hooks run first to last, and after-hooks last to
+// first. The first error wins and skips the rest, but every AfterRun runs.
+func (h Hooks) Then(next Hooks) Hooks {
+	a, b := h.safe(), next.safe()
+	return Hooks{
+		BeforeRun:       inTurn(a.BeforeRun, b.BeforeRun),
+		BeforeModelCall: inTurn(a.BeforeModelCall, b.BeforeModelCall),
+		AfterModelCall:  inTurn(b.AfterModelCall, a.AfterModelCall),
+		OnError:         inTurn(a.OnError, b.OnError),
+		BeforeToolCall:  inTurn(a.BeforeToolCall, b.BeforeToolCall),
+		AfterRun: func(ctx context.Context, res *Result[any], err error) error {
+			first := b.AfterRun(ctx, res, err)
+			if second := a.AfterRun(ctx, res, guard.Replace(err, first)); first == nil {
+				return second
+			}
+			return first
+		},
+		OnToolError: func(ctx context.Context, call Call, err error) error {
+			if replacement := a.OnToolError(ctx, call, err); replacement != nil {
+				return replacement
+			}
+			return b.OnToolError(ctx, call, err)
+		},
+		AfterToolCall: func(ctx context.Context, call Call, result string) (string, error) {
+			result, err := b.AfterToolCall(ctx, call, result)
+			if err != nil {
+				return "", err
+			}
+			return a.AfterToolCall(ctx, call, result)
+		},
+	}
+}
+
+func inTurn[A any](first, second func(context.Context, A) error) func(context.Context, A) error {
+	return func(ctx context.Context, arg A) error {
+		if err := first(ctx, arg); err != nil {
+			return err
+		}
+		return second(ctx, arg)
+	}
+}
+
+// safe returns h with functions that are not nil, do not panic and apply the
+// filter themselves.
+func (h Hooks) safe() Hooks {
+	sees := func(call Call) bool { return len(h.Tools) == 0 || slices.Contains(h.Tools, call.Name) }
+	return Hooks{
+		BeforeRun:       safeHook(h.BeforeRun),
+		BeforeModelCall: safeHook(h.BeforeModelCall),
+		AfterModelCall:  safeHook(h.AfterModelCall),
+		OnError:         safeHook(h.OnError),
+		AfterRun: func(ctx context.Context, res *Result[any], err error) error {
+			return callIf(h.AfterRun != nil, func() error { return h.AfterRun(ctx, res, err) })
+		},
+		BeforeToolCall: func(ctx context.Context, call *Call) error {
+			// Only Args can change: under another name, a call would slip past later hooks.
+			edited := *call
+			err := callIf(h.BeforeToolCall != nil && sees(*call), func() error { return h.BeforeToolCall(ctx, &edited) })
+			call.Args = edited.Args
+			return err
+		},
+		OnToolError: func(ctx context.Context, call Call, err error) error {
+			return callIf(h.OnToolError != nil && sees(call), func() error { return h.OnToolError(ctx, call, err) })
+		},
+		AfterToolCall: func(ctx context.Context, call Call, result string) (string, error) {
+			err := callIf(h.AfterToolCall != nil && sees(call), func() (err error) {
+				result, err = h.AfterToolCall(ctx, call, result)
+				return err
+			})
+			return result, err
+		},
+	}
+}
+
+func safeHook[A any](hook func(context.Context, A) error) func(context.Context, A) error {
+	return func(ctx context.Context, arg A) error {
+		return callIf(hook != nil, func() error { return hook(ctx, arg) })
+	}
+}
+
+func callIf(wanted bool, f func() error) error {
+	if !wanted {
+		return nil
+	}
+	return guard.Do(f)
+}

@@ -1,0 +1,80 @@
+package structout
+
+import (
+	"slices"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/dialect"
+	"github.com/structout/structout/internal/syntax"
+	"github.com/structout/structout/schema"
+)
+
+// An offer is a binding's schema as a request carries it.
+type offer struct {
+	name, description, schema string
+	strict                    bool
+	fallback                  error // why it is not in the dialect
+}
+
+func (o offer) spec(description string) chat.Tool {
+	return chat.Tool{Name: o.name, Description: description, Schema: []byte(o.schema), Strict: o.strict}
+}
+
+// A strictSet holds the strict schemas of one request, which a provider may
+// cap together.
+type strictSet struct {
+	dialect schema.Dialect
+	schemas []*syntax.Value
+}
+
+func strictSetOf(req *chat.Request, d schema.Dialect) *strictSet {
+	s := &strictSet{dialect: d}
+	add := func(doc []byte) {
+		// A schema that is not JSON is for the adapter to refuse.
+		if tree, err := syntax.ParseDocument(doc); err == nil {
+			s.schemas = append(s.schemas, tree)
+		}
+	}
+	for _, tool := range req.Tools {
+		if tool.Strict {
+			add(tool.Schema)
+		}
+	}
+	if req.Format != nil && req.Format.Strict {
+		add(req.Format.Schema)
+	}
+	return s
+}
+
+func (s *strictSet) admit(doc *schema.Document) error {
+	if s.dialect == (schema.Dialect{}) {
+		return nil
+	}
+	all := append(slices.Clip(s.schemas), syntax.Tree(doc.String()))
+	if err := dialect.FitTogether(s.dialect, all); err != nil {
+		return err
+	}
+	s.schemas = all
+	return nil
+}
+
+// offerIn returns b in the set's dialect or, failing that, as it is and not strict.
+func offerIn[T any](s *strictSet, b *Binding[T]) (*Binding[T], offer, error) {
+	wired, fallback := b.wire(s.dialect)
+	if fallback == nil {
+		fallback = s.admit(wired.Schema())
+	}
+	if fallback != nil {
+		var err error
+		if wired, err = b.wire(schema.Dialect{}); err != nil {
+			return nil, offer{}, err
+		}
+	}
+	return wired, offer{
+		name:        wired.Name(),
+		description: wired.description(),
+		schema:      wired.Schema().String(),
+		strict:      fallback == nil && wired.strict(),
+		fallback:    fallback,
+	}, nil
+}

@@ -1,0 +1,175 @@
+package structout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/prompt"
+	"github.com/structout/structout/schema"
+)
+
+// Output is a way to ask a model for a T. [ToolOutput] and [NativeOutput] are
+// the basic ones, and package strategies has others.
+type Output[T any] interface {
+	// Prepare adds the output's tools or format to req, in the profile's
+	// dialect, and returns the reader for the replies. A run calls it once,
+	// with its messages and ordinary tools already in req.
+	Prepare(req *chat.Request, p chat.Profile) (*Reader[T], error)
+}
+
+// Mode says how a request asked for its output.
+type Mode string
+
+// The modes.
+const (
+	ModeTool     Mode = "tool"     // as the arguments of a tool call
+	ModeNative   Mode = "native"   // as text, by the provider's own format
+	ModePrompted Mode = "prompted" // as text, by a schema in the instructions
+)
+
+// ToolOutput asks for a T as the arguments of a tool call, with one tool for
+// each variant of a union. The zero value is ready to use.
+type ToolOutput[T any] struct {
+	_ struct{}
+
+	// Binding gives the schema and reads the replies. Nil is Bind[T]().
+	Binding *Binding[T]
+	// HandleErrors decides on each failure. Nil is Reprompt(true).
+	HandleErrors ErrorPolicy
+	// Check sees each value that fits. A [*ModelRetry] from it goes to
+	// HandleErrors, and any other error ends the run.
+	Check func(context.Context, T) error
+	// ToolMessageContent answers the accepted call. The default is
+	// "Returning structured response: " and the value as JSON.
+	ToolMessageContent string
+	// AllowDecline lets the model decline with a reason, in place of inventing
+	// data. The run then ends with a [*RefusalError].
+	AllowDecline bool
+	// Optional lets the model say that there is no value. Check then sees the
+	// zero T, and the result is marked Absent.
+	Optional bool
+}
+
+// NativeOutput asks for a T as the text of the reply, by the provider's own
+// structured output. The zero value is ready to use, and the fields are those
+// of [ToolOutput].
+type NativeOutput[T any] struct {
+	_ struct{}
+
+	Binding      *Binding[T]
+	HandleErrors ErrorPolicy
+	Check        func(context.Context, T) error
+	AllowDecline bool
+	Optional     bool
+}
+
+// Prepare adds the output's tools to req, and requires a call where the
+// profile allows that. A tool that the dialect cannot express is not strict.
+func (o ToolOutput[T]) Prepare(req *chat.Request, p chat.Profile) (*Reader[T], error) {
+	if p.NoTools {
+		return nil, errors.New("structout: the model cannot call tools: use strategies.Auto or strategies.Prompted")
+	}
+	r, err := newReader(o, strictSetOf(req, p.Dialect), req.Tools)
+	if err != nil {
+		return nil, err
+	}
+	r.byTool = true
+	req.Tools = slices.Clip(req.Tools)
+	for _, tool := range r.tools {
+		req.Tools = append(req.Tools, tool.spec(cmp.Or(tool.description, "The final response which ends this conversation")))
+		r.fallback = cmp.Or(r.fallback, tool.fallback)
+	}
+	if !p.NoForcedTool {
+		req.ToolChoice = chat.ToolChoiceRequired
+	}
+	return r, nil
+}
+
+// Prepare sets the format of req. If the dialect cannot express it, Prepare
+// falls back to a tool that is not strict or, for a model with no tools, to
+// the instructions.
+func (o NativeOutput[T]) Prepare(req *chat.Request, p chat.Profile) (*Reader[T], error) {
+	r, err := newReader(o.asTool(), &strictSet{dialect: p.Dialect}, req.Tools)
+	if err != nil {
+		return nil, err
+	}
+	var format offer
+	if r.text, format, err = offerIn(strictSetOf(req, p.Dialect), r.whole); err != nil {
+		return nil, err
+	}
+	if format.fallback != nil && !p.NoTools {
+		if r, err = o.asTool().Prepare(req, p); err != nil {
+			return nil, err
+		}
+	} else {
+		req.Format = &chat.Format{Name: format.name, Description: format.description, Schema: []byte(format.schema), Strict: format.strict}
+		if format.fallback != nil {
+			prompt.MoveFormat(req)
+		}
+	}
+	r.fallback = format.fallback
+	return r, nil
+}
+
+func (o NativeOutput[T]) asTool() ToolOutput[T] {
+	return ToolOutput[T]{Binding: o.Binding, HandleErrors: o.HandleErrors, Check: o.Check, AllowDecline: o.AllowDecline, Optional: o.Optional}
+}
+
+// Read is [Reader.Read] for a request that the caller built from the output's
+// Binding as it is.
+func (o ToolOutput[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], error) {
+	return readAsBound(ctx, o, true, resp)
+}
+
+// Read is [Reader.Read] for a request that the caller built from the output's
+// Binding as it is.
+func (o NativeOutput[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], error) {
+	return readAsBound(ctx, o.asTool(), false, resp)
+}
+
+func readAsBound[T any](ctx context.Context, o ToolOutput[T], byTool bool, resp *chat.Response) (Reading[T], error) {
+	r, err := newReader(o, &strictSet{}, nil)
+	if err != nil {
+		return Reading[T]{}, err
+	}
+	r.byTool = byTool
+	return r.Read(ctx, resp)
+}
+
+// newReader offers each way to answer as a tool. In a text mode the tools are
+// not sent, but a model that calls one all the same is understood.
+func newReader[T any](o ToolOutput[T], strict *strictSet, ordinary []chat.Tool) (r *Reader[T], err error) {
+	if o.Binding == nil {
+		if o.Binding, err = Bind[T](); err != nil {
+			return nil, err
+		}
+	}
+	if !o.Binding.bound() {
+		return nil, errUnbound
+	}
+	r = &Reader[T]{output: o, whole: o.Binding}
+	for _, variant := range o.Binding.variants() {
+		wired, offered, err := offerIn(strict, variant)
+		if err != nil {
+			return nil, err
+		}
+		r.tools = append(r.tools, outputTool[T]{offer: offered, boundName: variant.Name(), binding: wired, read: wired.readArgs})
+	}
+	if err := r.addWaysOut(strict); err != nil {
+		return nil, err
+	}
+	for i, tool := range r.tools {
+		if slices.ContainsFunc(ordinary, func(t chat.Tool) bool { return t.Name == tool.name }) ||
+			slices.ContainsFunc(r.tools[:i], func(t outputTool[T]) bool { return t.name == tool.name }) {
+			return nil, fmt.Errorf("structout: an output and another tool are both named %q: rename one", tool.name)
+		}
+	}
+	if r.text, err = r.whole.wire(strict.dialect); err != nil {
+		r.text, err = r.whole.wire(schema.Dialect{})
+	}
+	return r, err
+}

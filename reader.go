@@ -1,0 +1,220 @@
+package structout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/guard"
+	"github.com/structout/structout/internal/report"
+)
+
+// Reader reads the replies to a request that an [Output] prepared. It is for
+// callers with a client and a loop of their own. It keeps no count of
+// re-prompts, and is safe for concurrent use.
+type Reader[T any] struct {
+	output   ToolOutput[T]
+	whole    *Binding[T] // the variants and the ways out, as one
+	text     *Binding[T] // whole, in the form that the text of a reply has
+	tools    []outputTool[T]
+	byTool   bool  // a tool call is due
+	fallback error // why the request is not in the profile's dialect
+}
+
+type outputTool[T any] struct {
+	offer
+	boundName string      // its name before it was made legal
+	binding   *Binding[T] // nil for a way out
+	read      func(args string) (parsed[T], error)
+}
+
+// Reading is what a [Reader] made of one reply. It is filled beside an error too.
+type Reading[T any] struct {
+	_ struct{}
+
+	// Value is the accepted value, if there is no error and Again is false.
+	Value T
+	// Absent reports that an optional output was left out.
+	Absent bool
+	// Name is the variant that the model chose.
+	Name    string
+	Repairs []Repair
+	// Calls are the calls to other tools, for the caller to answer.
+	Calls []chat.ToolCall
+	// Answers go after the reply's message: the re-prompt, or the tool message
+	// on success. With the answers to Calls, they answer every call.
+	Answers []chat.Message
+	// Again says to call the model again.
+	Again bool
+	// Retry is set if Answers is a re-prompt. Count these, to bound the loop.
+	Retry *ToolRetryError
+}
+
+// Read checks one reply. A failure that the output's policy re-prompts is no
+// error: the Reading has Again and Retry set. The error is the failure that the
+// policy declined, one from Check, a [*RefusalError], or wraps [ErrTokenLimit].
+func (r *Reader[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], error) {
+	switch {
+	case r == nil || r.text == nil:
+		return Reading[T]{}, errors.New("structout: a Reader must come from an output's Prepare")
+	case resp == nil:
+		return Reading[T]{}, errors.New("structout: the response is nil")
+	}
+	all := resp.Message.ToolCalls
+	switch resp.Finish {
+	case chat.FinishRefusal:
+		return Reading[T]{Answers: answerEach(all, notExecuted, true)}, &RefusalError{Reason: resp.Message.Text}
+	case chat.FinishLength:
+		return Reading[T]{Answers: answerEach(all, notExecuted, true)}, fmt.Errorf("%w: raise MaxTokens or ask for less", ErrTokenLimit)
+	case chat.FinishBadCall:
+		return r.reject(Reading[T]{}, all, r.badCall(all))
+	}
+
+	var reading Reading[T]
+	var outputs []chat.ToolCall
+	var names []string
+	for _, call := range all {
+		if r.tool(call.Name) == nil {
+			reading.Calls = append(reading.Calls, call)
+		} else {
+			outputs, names = append(outputs, call), append(names, call.Name)
+		}
+	}
+	switch {
+	case len(outputs) > 1:
+		return r.reject(reading, outputs, mistake(&MultipleStructuredOutputsError{ToolNames: names}))
+	case len(outputs) == 1:
+		got, err := r.tool(names[0]).read(outputs[0].Args)
+		got.name = names[0]
+		return r.judge(ctx, reading, outputs, got, err)
+	case len(all) > 0 || resp.Finish == chat.FinishPaused:
+		// Text beside a call was written before the call's result was known.
+		reading.Again = true
+		return reading, nil
+	case r.output.Optional && saysNothing(resp.Message.Text):
+		return r.judge(ctx, reading, nil, parsed[T]{other: absent{}}, nil)
+	}
+	got, err := r.text.read(resp.Message.Text)
+	if invalid, ok := err.(*ValidationError); ok && r.byTool {
+		return r.reject(reading, nil, callWasDue(resp.Message.Text, got.name, invalid))
+	}
+	return r.judge(ctx, reading, nil, got, err)
+}
+
+func (r *Reader[T]) tool(name string) *outputTool[T] {
+	i := slices.IndexFunc(r.tools, func(t outputTool[T]) bool { return t.name == name || t.boundName == name })
+	if i < 0 {
+		return nil
+	}
+	return &r.tools[i]
+}
+
+// judge takes what a binding read, from the one call in calls or else from text.
+func (r *Reader[T]) judge(ctx context.Context, reading Reading[T], calls []chat.ToolCall, got parsed[T], err error) (Reading[T], error) {
+	reading.Name, reading.Repairs = got.name, got.repairs
+	if invalid, ok := err.(*ValidationError); ok {
+		return r.reject(reading, calls, misfit(got.name, invalid))
+	}
+	if why, ok := got.other.(declined); ok && err == nil {
+		reading.Answers = answerEach(calls, "Declined.", false)
+		return reading, &RefusalError{Reason: why.Reason}
+	}
+	if err == nil && r.output.Check != nil {
+		err = guard.Do(func() error { return r.output.Check(ctx, got.value) })
+		if retry, ok := forModel(err).(*ModelRetry); ok {
+			return r.reject(reading, calls, failure{err: err, text: fixMistakes(retry)})
+		}
+	}
+	if err != nil {
+		reading.Answers = answerEach(calls, outputNotUsed, true)
+		return reading, err
+	}
+	reading.Value = got.value
+	if _, reading.Absent = got.other.(absent); reading.Absent {
+		reading.Name = ""
+	}
+	if len(calls) > 0 {
+		reading.Answers = answerEach(calls, r.successText(reading, calls[0]), false)
+	}
+	return reading, nil
+}
+
+func (r *Reader[T]) successText(reading Reading[T], call chat.ToolCall) string {
+	if r.output.ToolMessageContent != "" {
+		return r.output.ToolMessageContent
+	}
+	text := "null"
+	if !reading.Absent {
+		var err error
+		if text, err = marshal(reading.Value, ""); err != nil {
+			text = call.Args // a type can be read and yet not be written
+		}
+	}
+	return "Returning structured response: " + text
+}
+
+// A failure is an error for the policy, with the re-prompt that it has by default.
+type failure struct {
+	err     error
+	text    string
+	details []ErrorDetail
+}
+
+func mistake(err error) failure { return failure{err: err, text: fixMistakes(err)} }
+
+func misfit(name string, invalid *ValidationError) failure {
+	f := mistake(&StructuredOutputParsingError{ToolName: name, Err: invalid})
+	f.details = invalid.Errors
+	return f
+}
+
+// callWasDue also tells the model what is wrong with its text, if that was
+// meant as the value, so that the call is not wrong in the same way.
+func callWasDue(text, name string, invalid *ValidationError) failure {
+	text = strings.TrimSpace(text)
+	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "```json") {
+		return failure{err: fmt.Errorf("%w: a tool call was due, but the reply is %q", ErrNoOutput, report.Shorten(text, 80)), text: includeToolCall}
+	}
+	f := misfit(name, invalid)
+	f.err, f.text = fmt.Errorf("%w: %w", ErrNoOutput, f.err), includeToolCall+"\n"+f.text
+	return f
+}
+
+// badCall is the failure for calls that the provider could not read. What is
+// left of them is never trusted, but it can show what was wrong.
+func (r *Reader[T]) badCall(calls []chat.ToolCall) failure {
+	name := r.text.Name()
+	if len(calls) == 1 && calls[0].Name != "" {
+		name = calls[0].Name
+		if tool := r.tool(name); tool != nil {
+			_, err := tool.read(calls[0].Args)
+			if invalid, ok := err.(*ValidationError); ok {
+				return misfit(name, invalid)
+			}
+		}
+	}
+	return mistake(&StructuredOutputParsingError{ToolName: name, Err: errors.New("the provider could not read the tool call")})
+}
+
+// reject puts f to the policy, and answers calls with the outcome. With no
+// call, the re-prompt is a user message.
+func (r *Reader[T]) reject(reading Reading[T], calls []chat.ToolCall, f failure) (Reading[T], error) {
+	message, again, err := r.output.HandleErrors.decide(f.err)
+	message = cmp.Or(message, f.text)
+	reading.Answers = answerEach(calls, message, true)
+	if !again {
+		return reading, guard.Replace(f.err, err)
+	}
+	retry := RetryPrompt{Text: message, Errors: f.details}
+	if len(calls) == 0 {
+		reading.Answers = []chat.Message{{Role: chat.RoleUser, Text: message, IsError: true}}
+	} else {
+		retry.ToolName, retry.ToolCallID = calls[0].Name, calls[0].ID
+	}
+	reading.Again, reading.Retry = true, &ToolRetryError{Retry: retry, Err: f.err}
+	return reading, nil
+}

@@ -1,0 +1,230 @@
+package structout
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/structout/structout/internal/guard"
+	"github.com/structout/structout/internal/report"
+)
+
+var (
+	// ErrNoOutput is wrapped by the error for a reply that holds no output:
+	// prose, nothing at all, or only a call to a tool that returns directly.
+	ErrNoOutput = errors.New("structout: the model gave no output")
+	// ErrTokenLimit is wrapped by the error for a reply that a token limit cut off.
+	ErrTokenLimit = errors.New("structout: the reply was cut off by a token limit")
+)
+
+// StructuredOutputParsingError is an output that does not fit its schema.
+type StructuredOutputParsingError struct {
+	_ struct{}
+
+	// ToolName is the name of the output, in every mode.
+	ToolName string
+	// Err is a [*ValidationError], unless the provider could not read the call.
+	Err error
+}
+
+// Error gives langchain's text.
+func (e *StructuredOutputParsingError) Error() string {
+	return fmt.Sprintf("Failed to parse structured output for tool %s: %v.", quoteName(e.ToolName), e.Err)
+}
+
+// Unwrap returns the cause.
+func (e *StructuredOutputParsingError) Unwrap() error { return e.Err }
+
+// Is matches [ErrNoOutput] if the reply holds no JSON, so that prose is the
+// same failure in every mode.
+func (e *StructuredOutputParsingError) Is(target error) bool {
+	return target == ErrNoOutput && errors.Is(e.Err, ErrNoJSON)
+}
+
+// MultipleStructuredOutputsError is a reply that calls more than one output.
+type MultipleStructuredOutputsError struct {
+	_ struct{}
+
+	// ToolNames are in the order of the calls, with repeats.
+	ToolNames []string
+}
+
+// Error gives langchain's text.
+func (e *MultipleStructuredOutputsError) Error() string {
+	names := report.Shorten(strings.Join(e.ToolNames, ", "), 1000)
+	return "Model incorrectly returned multiple structured responses (" + names + ") when only one is expected."
+}
+
+// ModelRetry asks the model to try again. Return it from an output's Check, a
+// tool or a tool hook, or put it in a [Decision].
+type ModelRetry struct {
+	_ struct{}
+
+	// Message tells the model what to change.
+	Message string
+}
+
+// Error returns the message.
+func (e *ModelRetry) Error() string { return e.Message }
+
+// ToolFailure tells the model that a call failed, and spends none of the
+// tool's re-prompts. Return it from a tool or a tool hook, or put it in a
+// [Decision]. From BeforeToolCall, it blocks the call.
+type ToolFailure struct {
+	_ struct{}
+
+	// Message tells the model why.
+	Message string
+}
+
+// Error returns the message.
+func (e *ToolFailure) Error() string { return e.Message }
+
+// RetryPrompt is what a model is told of a failure.
+type RetryPrompt struct {
+	_ struct{}
+
+	// Text is the re-prompt for an output, or the message of a tool's [ModelRetry].
+	Text string
+	// Errors are set if a value did not fit.
+	Errors []ErrorDetail
+	// ToolName and ToolCallID are empty if the reply had no call.
+	ToolName, ToolCallID string
+}
+
+// ToolRetryError is a failure that the model is asked to mend.
+type ToolRetryError struct {
+	_ struct{}
+
+	Retry RetryPrompt
+	Err   error
+}
+
+// Error gives pydantic-ai's text: the errors if there are any, else the text.
+func (e *ToolRetryError) Error() string {
+	if len(e.Retry.Errors) == 0 {
+		return e.Retry.Text
+	}
+	var text strings.Builder
+	text.WriteString(report.Plural(e.count(), "validation error"))
+	if e.Retry.ToolName != "" {
+		text.WriteString(" for " + quoteName(e.Retry.ToolName))
+	}
+	writeDetails(&text, e.Retry.Errors, e.count(), retryStyle)
+	return text.String()
+}
+
+// Unwrap returns the cause.
+func (e *ToolRetryError) Unwrap() error { return e.Err }
+
+// count includes the errors that were too many to keep.
+func (e *ToolRetryError) count() int {
+	if invalid, ok := errors.AsType[*ValidationError](e.Err); ok && len(invalid.Errors) == len(e.Retry.Errors) {
+		return invalid.count()
+	}
+	return len(e.Retry.Errors)
+}
+
+// UnexpectedModelBehaviorError ends a run whose re-prompts ran out.
+type UnexpectedModelBehaviorError struct {
+	_ struct{}
+
+	// Message names the count that ran out.
+	Message string
+	// Err is the last failure, a [*ToolRetryError].
+	Err error
+}
+
+// Error gives the message and what went wrong last.
+func (e *UnexpectedModelBehaviorError) Error() string {
+	cause := e.Err
+	if retry, ok := cause.(*ToolRetryError); ok && retry.Err != nil {
+		cause = retry.Err // a policy's own text need not say what was wrong
+	}
+	if cause == nil {
+		return e.Message
+	}
+	return e.Message + ": " + cause.Error()
+}
+
+// Unwrap returns the cause.
+func (e *UnexpectedModelBehaviorError) Unwrap() error { return e.Err }
+
+// RefusalError ends a run that the model refused or declined, or that a
+// content filter stopped.
+type RefusalError struct {
+	_ struct{}
+
+	// Reason is the model's or the provider's, and may be empty.
+	Reason string
+}
+
+// Error gives the reason, quoted and shortened.
+func (e *RefusalError) Error() string {
+	if e.Reason == "" {
+		return "the model refused"
+	}
+	return fmt.Sprintf("the model refused: %q", report.Shorten(e.Reason, 300))
+}
+
+// PendingError pauses a run at calls that need a [Decision]. Keep the
+// result's Messages, and go on with [Resume].
+type PendingError struct {
+	_ struct{}
+
+	Calls []Call
+}
+
+// Error names the calls.
+func (e *PendingError) Error() string {
+	names := make([]string, len(e.Calls))
+	for i, call := range e.Calls {
+		names[i] = fmt.Sprintf("%s (id %q)", call.Name, report.Shorten(call.ID, 128))
+	}
+	return "the run is paused for a decision on " + report.Shorten(strings.Join(names, ", "), 1000)
+}
+
+// DirectReturnError ends a run whose last reply had no output and called only
+// tools with ReturnDirect. It carries the result of the last of them.
+type DirectReturnError struct {
+	_ struct{}
+
+	ToolName, Result string
+}
+
+// Error gives the result, quoted and shortened.
+func (e *DirectReturnError) Error() string {
+	return fmt.Sprintf("tool %s ended the run with %q, and there is no structured output", quoteName(e.ToolName), report.Shorten(e.Result, 300))
+}
+
+// Unwrap returns [ErrNoOutput].
+func (e *DirectReturnError) Unwrap() error { return ErrNoOutput }
+
+// forModel returns the *ModelRetry or *ToolFailure that err stands for, or nil.
+// Unlike errors.As, it passes over one that a hook replaced, that was a panic,
+// or that belongs to an inner run.
+func forModel(err error) error {
+	switch err := err.(type) {
+	case *ModelRetry:
+		if err != nil {
+			return err
+		}
+	case *ToolFailure:
+		if err != nil {
+			return err
+		}
+	case *guard.PanicError, *ToolRetryError:
+		return nil
+	case *guard.ReplacedError:
+		return forModel(err.New)
+	case interface{ Unwrap() error }:
+		return forModel(err.Unwrap())
+	case interface{ Unwrap() []error }:
+		for _, inner := range err.Unwrap() {
+			if found := forModel(inner); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package structout_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+
+	"github.com/structout/structout"
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/fake"
+)
+
+func ExampleGenerate() {
+	type Review struct {
+		Stars int `json:"stars" validate:"gte=1,lte=5"`
+	}
+	model := fake.NewToolCallingModel(fake.Call("Review", `{"stars":9}`), fake.Call("Review", `{"stars":5}`))
+
+	res, err := structout.Generate(context.Background(), model, structout.ToolOutput[Review]{}, chat.Prompt("Rate it: 9 out of 9!"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(res.Messages[2].Text)
+	fmt.Println(res.Value.Stars, "stars after", len(res.Attempts), "attempts")
+	// Output:
+	// Error: Failed to parse structured output for tool 'Review': 1 validation error for Review
+	// stars
+	//   Input should be less than or equal to 5 [type=less_than_equal, input_value=9, input_type=int].
+	//  Please fix your mistakes.
+	// 5 stars after 2 attempts
+}
+
+func ExampleStream() {
+	type Story struct {
+		Title string `json:"title"`
+	}
+	model := fake.NewToolCallingModel(fake.Call("Story", `{"title":"The long way home"}`))
+
+	for update, err := range structout.Stream(context.Background(), model, structout.ToolOutput[Story]{}, chat.Prompt("A title, please.")) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%q checked=%v\n", update.Value.Title, update.Result != nil)
+	}
+	// Output:
+	// "The lo" checked=false
+	// "The long way h" checked=false
+	// "The long way home" checked=false
+	// "The long way home" checked=true
+}
+
+func ExampleResume() {
+	type File struct {
+		Path string `json:"path"`
+	}
+	type Report struct {
+		Deleted bool `json:"deleted"`
+	}
+	remove, err := structout.NewTool("remove", "Deletes a file.", func(_ context.Context, f File) (string, error) {
+		return "Deleted " + f.Path, nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	remove.NeedsApproval = true
+	model := fake.NewToolCallingModel(fake.Call("remove", `{"path":"old.log"}`), fake.Call("Report", `{"deleted":true}`))
+	ctx, out, tools := context.Background(), structout.ToolOutput[Report]{}, structout.WithTools(remove)
+
+	res, err := structout.Generate(ctx, model, out, chat.Prompt("Tidy up."), tools)
+	if pending, ok := errors.AsType[*structout.PendingError](err); ok {
+		call := pending.Calls[0]
+		fmt.Println("approving", call.Name, call.Args)
+		res, err = structout.Generate(ctx, model, out, res.Messages, tools, structout.Resume(map[string]structout.Decision{call.ID: {Approve: true}}))
+	}
+	fmt.Println(res.Value, err)
+	// Output:
+	// approving remove {old.log}
+	// {true} <nil>
+}
+
+func ExampleToolOutput_Read() {
+	type Review struct {
+		Stars int `json:"stars"`
+	}
+	// A response from a client of your own.
+	resp := &chat.Response{Message: chat.Message{Role: chat.RoleAssistant, Text: "Quite good!"}}
+
+	reading, err := structout.ToolOutput[Review]{}.Read(context.Background(), resp)
+	fmt.Println(reading.Again, reading.Answers[0].Text, err)
+	// Output: true Please include your response in a tool call. <nil>
+}

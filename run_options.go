@@ -1,0 +1,104 @@
+package structout
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/structout/structout/chat"
+)
+
+// RunOption changes one run of [Generate] or [Stream]. Options can be shared
+// between runs.
+type RunOption struct {
+	apply func(*runConfig)
+}
+
+type runConfig struct {
+	request       chat.Request
+	tools         []Tool
+	hooks         Hooks // a chain, so none of its functions is nil
+	decisions     map[string]Decision
+	maxReprompts  int
+	maxModelCalls int
+	toolsAtOnce   int
+	rawToolErrors bool
+	stopEarly     bool
+}
+
+func newRunConfig(opts []RunOption) runConfig {
+	c := runConfig{hooks: Hooks{}.Then(Hooks{}), maxReprompts: 3, maxModelCalls: 50, toolsAtOnce: 1}
+	for _, opt := range opts {
+		if opt.apply != nil {
+			opt.apply(&c)
+		}
+	}
+	return c
+}
+
+// MaxReprompts sets how often the output may be re-prompted. The default is 3.
+// Each [Tool] has a count of its own.
+func MaxReprompts(n int) RunOption {
+	return RunOption{func(c *runConfig) { c.maxReprompts = max(n, 0) }}
+}
+
+// MaxModelCalls sets how often a run may call the model before it ends with
+// [ErrLimit]. The default is 50.
+func MaxModelCalls(n int) RunOption {
+	return RunOption{func(c *runConfig) { c.maxModelCalls = max(n, 0) }}
+}
+
+// WithRequest sets the instructions, the token cap and the temperature of
+// every request. Messages, Tools and Format are the run's to set, and are an
+// error here.
+func WithRequest(req chat.Request) RunOption {
+	return RunOption{func(c *runConfig) { c.request = req }}
+}
+
+// WithTools adds tools that the model may call before it answers.
+func WithTools(tools ...Tool) RunOption {
+	tools = slices.Clone(tools)
+	return RunOption{func(c *runConfig) { c.tools = append(c.tools, tools...) }}
+}
+
+// WithHooks adds hooks. Several form a chain, as by [Hooks.Then].
+func WithHooks(hooks ...Hooks) RunOption {
+	hooks = slices.Clone(hooks)
+	return RunOption{func(c *runConfig) {
+		for _, h := range hooks {
+			c.hooks = c.hooks.Then(h)
+		}
+	}}
+}
+
+// Resume goes on with a run that a [*PendingError] paused. Give the run the
+// paused messages and the same output and tools. It needs a decision for each
+// pending call and for no other, or else nothing runs.
+func Resume(byCallID map[string]Decision) RunOption {
+	byCallID = maps.Clone(byCallID)
+	return RunOption{func(c *runConfig) { c.decisions = byCallID }}
+}
+
+// ConcurrentTools runs up to limit calls of one reply at once, or all of them
+// if limit is 0 or less. The answers keep the order of the calls. By default
+// the calls run one after another.
+func ConcurrentTools(limit int) RunOption {
+	if limit <= 0 {
+		limit = -1
+	}
+	return RunOption{func(c *runConfig) { c.toolsAtOnce = limit }}
+}
+
+// RawToolErrors ends the run with the [*ValidationError] or [*ModelRetry] of an
+// ordinary tool, in place of a re-prompt. A retry from a [Decision] ends it
+// with a [*ToolRetryError].
+func RawToolErrors() RunOption {
+	return RunOption{func(c *runConfig) { c.rawToolErrors = true }}
+}
+
+// StopEarly cancels a reply that begins with its value at the first fault that
+// no later text can mend, and re-prompts it. That saves tokens, but the model
+// hears of that fault alone, and the reply's usage is not known. It makes
+// [Generate] stream too.
+func StopEarly() RunOption {
+	return RunOption{func(c *runConfig) { c.stopEarly = true }}
+}

@@ -1,0 +1,182 @@
+package structout
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/structout/structout/chat"
+)
+
+// A step is one reply, with the answers to its calls.
+type step[T any] struct {
+	attempt Attempt
+	// answers points into the conversation, by call id. Each call has an answer
+	// from the start, which is replaced as more is known, so the conversation
+	// is whole however the step ends.
+	answers  map[string]*chat.Message
+	accepted *Reading[T] // the output, if it passed
+	jobs     []*job      // the calls to ordinary tools
+}
+
+// record appends a reply to the conversation.
+func (r *run[T]) record(reply *chat.Response) *step[T] {
+	if reply == nil {
+		return &step[T]{}
+	}
+	resp := *reply
+	resp.Message.Role = chat.RoleAssistant
+	resp.Message.ToolCalls = r.withUniqueIDs(resp.Message.ToolCalls)
+	r.result.Usage = r.result.Usage.Add(resp.Usage)
+
+	// Providers refuse an empty turn.
+	if m := resp.Message; strings.TrimSpace(m.Text) != "" || len(m.ToolCalls)+len(m.Files)+len(m.State) > 0 {
+		r.req.Messages = append(r.req.Messages, m)
+	}
+	first := len(r.req.Messages)
+	r.req.Messages = append(r.req.Messages, answerEach(resp.Message.ToolCalls, notExecuted, true)...)
+	return &step[T]{attempt: Attempt{Response: &resp}, answers: answersByID(r.req.Messages[first:])}
+}
+
+func answersByID(messages []chat.Message) map[string]*chat.Message {
+	answers := map[string]*chat.Message{}
+	for i, message := range messages {
+		if message.Role == chat.RoleTool {
+			answers[message.ToolCallID] = &messages[i]
+		}
+	}
+	return answers
+}
+
+// withUniqueIDs renames the calls whose id is empty or already in the conversation.
+func (r *run[T]) withUniqueIDs(calls []chat.ToolCall) []chat.ToolCall {
+	calls = slices.Clone(calls)
+	var unnamed []int
+	for i, call := range calls {
+		if call.ID == "" || r.callIDs[call.ID] {
+			unnamed = append(unnamed, i)
+		} else {
+			r.callIDs[call.ID] = true
+		}
+	}
+	for _, i := range unnamed {
+		for n := len(r.callIDs) + 1; calls[i].ID == "" || r.callIDs[calls[i].ID]; n++ {
+			calls[i].ID = fmt.Sprint("call_", n)
+		}
+		r.callIDs[calls[i].ID] = true
+	}
+	return calls
+}
+
+// read judges the output, the tool names and the arguments of a reply, and
+// counts the step against the output's re-prompts if it must.
+func (r *run[T]) read(ctx context.Context, s *step[T], fault *failure) error {
+	var reading Reading[T]
+	var err error
+	if fault != nil {
+		reading, err = r.reader.reject(reading, nil, *fault)
+	} else {
+		reading, err = r.reader.Read(ctx, s.attempt.Response)
+	}
+	s.attempt.Repairs = slices.Clip(reading.Repairs)
+	if s.take(reading, err); err != nil {
+		return err
+	}
+	retry := reading.Retry
+	for _, call := range reading.Calls {
+		if tool := r.toolbox[call.Name]; tool != nil {
+			s.addJob(tool, call, rand.Text())
+			continue
+		}
+		unknown, err := r.reader.reject(Reading[T]{}, []chat.ToolCall{call}, unknownTool(call.Name, r.req.Tools))
+		if s.take(unknown, err); err != nil {
+			return err
+		}
+		retry = cmp.Or(retry, unknown.Retry)
+	}
+	if retry == nil {
+		return nil
+	}
+	if r.reprompts++; r.reprompts > r.maxReprompts {
+		return &UnexpectedModelBehaviorError{Message: fmt.Sprintf("Exceeded maximum output retries (%d)", r.maxReprompts), Err: retry}
+	}
+	if len(s.answers) == 0 {
+		r.req.Messages = append(r.req.Messages, reading.Answers...)
+	}
+	return nil
+}
+
+// take notes what the reader made of the reply, or of one call in it.
+func (s *step[T]) take(reading Reading[T], err error) {
+	for _, message := range reading.Answers {
+		if message.Role == chat.RoleTool {
+			s.answer(message)
+		}
+	}
+	switch {
+	case reading.Retry != nil:
+		s.noteError(reading.Retry.Err)
+	case err == nil && !reading.Again:
+		s.accepted = &reading
+	}
+}
+
+func (s *step[T]) answer(message chat.Message) { *s.answers[message.ToolCallID] = message }
+
+func (s *step[T]) noteError(err error) {
+	if s.attempt.Err != nil {
+		err = errors.Join(s.attempt.Err, err)
+	}
+	s.attempt.Err = err
+}
+
+func (s *step[T]) addJob(tool *offeredTool, call chat.ToolCall, key string) *job {
+	args, repairs, err := tool.readArgs(call.Args)
+	s.attempt.Repairs = append(s.attempt.Repairs, repairs...)
+	if err != nil {
+		s.noteError(err)
+	}
+	j := &job{tool: tool, call: Call{ID: call.ID, Name: call.Name, Args: args}, argsErr: err, key: key, answer: s.answers[call.ID]}
+	s.jobs = append(s.jobs, j)
+	return j
+}
+
+// failed reports whether any call was answered with an error.
+func (s *step[T]) failed() bool {
+	for _, message := range s.answers {
+		if message.IsError {
+			return true
+		}
+	}
+	return false
+}
+
+// dropOutput takes back an accepted output, and tells the model why.
+func (s *step[T]) dropOutput(why string) {
+	if s.accepted == nil {
+		return
+	}
+	for _, message := range s.accepted.Answers {
+		message.Text, message.IsError = why, true
+		s.answer(message)
+	}
+	s.accepted = nil
+}
+
+// directReturn returns the end of a run whose step called only tools with
+// ReturnDirect, all with success.
+func (r *run[T]) directReturn(s *step[T]) *DirectReturnError {
+	var direct *DirectReturnError
+	for _, call := range s.attempt.Response.Message.ToolCalls {
+		tool, message := r.toolbox[call.Name], s.answers[call.ID]
+		if tool == nil || !tool.ReturnDirect || message.IsError {
+			return nil
+		}
+		direct = &DirectReturnError{ToolName: call.Name, Result: message.Text}
+	}
+	return direct
+}

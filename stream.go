@@ -1,0 +1,189 @@
+package structout
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/guard"
+)
+
+// Update is the state of a value that is being written.
+type Update[T any] struct {
+	_ struct{}
+
+	// Value is what has arrived, unchecked until Result is set. Later updates
+	// leave it alone, but share its finished parts, so do not change it.
+	Value T
+	// Open is the place of what is being written, as in [ErrorDetail]. What came
+	// before it is whole.
+	Open []any
+	// Attempt counts the model calls, from 1. When it changes, drop what was shown.
+	Attempt int
+	// Result is set on the last update only, also beside an error.
+	Result *Result[T]
+}
+
+// Stream is [Generate] with updates while the value arrives. The last update
+// has the Result, and only it can have an error. Leaving the loop cancels the
+// run, and each loop over the sequence starts a new one.
+//
+// A small value has an update for each chunk that changes it. As a value grows,
+// updates are merged, so that the cost stays linear.
+func Stream[T any](ctx context.Context, m chat.Model, out Output[T], messages []chat.Message, opts ...RunOption) iter.Seq2[Update[T], error] {
+	return func(yield func(Update[T], error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		wanted := true
+		r := &run[T]{runConfig: newRunConfig(opts), model: m}
+		r.show = func(update Update[T]) bool {
+			if wanted = wanted && yield(update, nil); !wanted {
+				cancel()
+			}
+			return wanted
+		}
+		if res, err := r.execute(ctx, out, messages); wanted {
+			yield(Update[T]{Value: res.Value, Attempt: len(res.Attempts), Result: res}, err)
+		}
+	}
+}
+
+// streamModel is callModel for a run that follows its replies as they arrive.
+func (r *run[T]) streamModel(ctx context.Context, req *chat.Request) (resp *chat.Response, fault *failure, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	showing := false
+	defer func() {
+		// A panic in the body of the caller's loop is the caller's own.
+		if !showing {
+			if value := recover(); value != nil {
+				resp, fault, err = nil, nil, guard.Recovered(value)
+			}
+		}
+	}()
+
+	f := &follower[T]{reader: r.reader, keepText: r.stopEarly}
+	for delta, err := range chat.StreamOf(ctx, r.model, req) {
+		if err != nil || delta.Response != nil {
+			return delta.Response, nil, err
+		}
+		// The fault is that of earlier deltas: a reply that is complete anyway
+		// keeps its usage and its finish reason.
+		if r.stopEarly && f.continues(delta) {
+			if fault := f.fault(); fault != nil {
+				cancel()
+				return f.stoppedReply(), fault, nil
+			}
+		}
+		if !f.add(delta) || r.show == nil {
+			continue
+		}
+		if update, ok := f.update(); ok {
+			update.Attempt = len(r.result.Attempts) + 1
+			showing = true
+			wanted := r.show(update)
+			if showing = false; !wanted {
+				break
+			}
+		}
+	}
+	return nil, nil, context.Canceled
+}
+
+// A follower reads the output out of the deltas of one reply. It follows the
+// first call to an output or, in a text mode, the text if that starts a value first.
+type follower[T any] struct {
+	reader  *Reader[T]
+	partial *Partial[T]
+	name    string
+	isCall  bool
+	index   int   // of the call
+	limit   error // set once the reply is over one
+
+	keepText   bool
+	text       strings.Builder // what the partial was given
+	otherCalls bool
+
+	unshown int // bytes since the last snapshot
+	last    Update[T]
+}
+
+// add reports whether delta was part of the value.
+func (f *follower[T]) add(delta chat.Delta) bool {
+	f.choose(delta)
+	if !f.continues(delta) {
+		f.otherCalls = f.otherCalls || delta.Call != nil
+		return false
+	}
+	chunk := delta.Text
+	if f.isCall {
+		chunk = delta.Call.Args
+	}
+	if f.keepText {
+		f.text.WriteString(chunk)
+	}
+	f.unshown += len(chunk)
+	f.limit = f.partial.Add(chunk)
+	return f.limit == nil && f.partial.started()
+}
+
+func (f *follower[T]) choose(delta chat.Delta) {
+	switch {
+	case delta.Call == nil:
+		if f.partial == nil && !f.reader.byTool {
+			f.partial, f.name = f.reader.text.Partial(), f.reader.text.Name()
+		}
+	case !f.isCall && (f.partial == nil || !f.partial.started()):
+		if tool := f.reader.tool(delta.Call.Name); tool != nil && tool.binding != nil {
+			f.partial, f.name, f.isCall, f.index = tool.binding.Partial(), delta.Call.Name, true, delta.Call.Index
+			f.text.Reset()
+		}
+	}
+}
+
+// continues reports whether delta belongs to what is being followed.
+func (f *follower[T]) continues(delta chat.Delta) bool {
+	if f.isCall {
+		return delta.Call != nil && delta.Call.Index == f.index
+	}
+	return f.partial != nil && delta.Call == nil
+}
+
+// update returns a snapshot, if one is due and differs from the last. Beyond a
+// few free items, each item that a snapshot copies is paid for by new text.
+func (f *follower[T]) update() (Update[T], bool) {
+	const freeItems, bytesPerItem = 128, 8
+	if f.unshown < (f.partial.openSize()-freeItems)*bytesPerItem {
+		return Update[T]{}, false
+	}
+	f.unshown = 0
+	update := Update[T]{Value: f.partial.snapshot(), Open: slices.Clone(f.partial.Open())}
+	if slices.Equal(update.Open, f.last.Open) && reflect.DeepEqual(&update.Value, &f.last.Value) {
+		return update, false
+	}
+	f.last = update
+	update.Open = slices.Clone(update.Open)
+	return update, true
+}
+
+// fault returns the failure that the reply can no longer escape. A reply with
+// other calls goes on, since those must run.
+func (f *follower[T]) fault() *failure {
+	invalid, ok := cmp.Or(f.limit, f.partial.fault()).(*ValidationError)
+	if !ok || f.otherCalls {
+		return nil
+	}
+	return new(misfit(f.name, invalid))
+}
+
+// stoppedReply is what stands in the conversation for a reply that was stopped.
+// Even a call stands as text, because the reasoning blocks and signatures that
+// providers want beside a call come only with the end of the stream.
+func (f *follower[T]) stoppedReply() *chat.Response {
+	text := strings.TrimSpace(strings.ToValidUTF8(f.text.String(), "\uFFFD"))
+	return &chat.Response{Message: chat.Message{Text: text}}
+}

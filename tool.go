@@ -1,0 +1,140 @@
+package structout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/structout/structout/internal/dialect"
+)
+
+// Tool is a function that the model may call before it answers. Make one with
+// [NewTool], then set its fields.
+type Tool struct {
+	_ struct{}
+
+	// MaxReprompts is how many steps in a row may fail with bad arguments or a
+	// [*ModelRetry] and be re-prompted. 0 is 1, and a negative number is none.
+	MaxReprompts int
+	// NeedsApproval pauses the run with a [*PendingError] before each call whose
+	// arguments fit. It also serves a tool that runs elsewhere.
+	NeedsApproval bool
+	// ReturnDirect ends the run after a reply whose calls are all to such tools
+	// and all succeed. With no output in that reply, the end is a
+	// [*DirectReturnError].
+	ReturnDirect bool
+
+	name  string
+	offer func(*strictSet) (offer, argsReader, error)
+	run   func(context.Context, Call) (string, error)
+}
+
+type argsReader func(args string) (any, []Repair, error)
+
+// Call is a tool call whose arguments fit.
+type Call struct {
+	_ struct{}
+
+	ID, Name string
+	// Args is the checked value that the tool gets.
+	Args any
+}
+
+// NewTool returns a tool whose arguments are bound as by Bind[A](opts...).
+// Arguments that do not fit never reach f. The model is sent a string result
+// as it is, and any other as JSON.
+//
+// A [*ModelRetry] or a [*ToolFailure] from f goes to the model. Any other error
+// ends the run, and so does a panic.
+func NewTool[A, R any](name, description string, f func(context.Context, A) (R, error), opts ...BindOption) (Tool, error) {
+	if name == "" {
+		return Tool{}, errors.New("structout: a tool needs a name")
+	}
+	all := append([]BindOption{}, opts...)
+	if description != "" {
+		all = append(all, WithDescription(description))
+	}
+	b, err := Bind[A](append(all, WithName(name))...)
+	if err != nil {
+		return Tool{}, fmt.Errorf("tool %q: %w", name, err)
+	}
+	return ToolOf(b, f)
+}
+
+// ToolOf is [NewTool] for a binding, such as one of a raw schema. The tool has
+// the binding's name and description.
+func ToolOf[A, R any](b *Binding[A], f func(context.Context, A) (R, error)) (Tool, error) {
+	if !b.bound() {
+		return Tool{}, errUnbound
+	}
+	name := b.Name()
+	if f == nil {
+		return Tool{}, fmt.Errorf("structout: the function of tool %q is nil", name)
+	}
+	if legal := dialect.LegalName(name); legal != name {
+		return Tool{}, fmt.Errorf("structout: providers refuse the tool name %q: use one such as %q", name, legal)
+	}
+	offerArgs := func(strict *strictSet) (offer, argsReader, error) {
+		wired, offered, err := offerIn(strict, b)
+		return offered, func(args string) (any, []Repair, error) {
+			got, err := wired.readArgs(args)
+			return got.value, got.repairs, err
+		}, err
+	}
+	run := func(ctx context.Context, call Call) (string, error) {
+		args, ok := call.Args.(A)
+		if want := reflect.TypeFor[A](); !ok && (call.Args != nil || want.Kind() != reflect.Interface) {
+			return "", fmt.Errorf("structout: tool %q takes a %v, but a hook set its Args to a %T", name, want, call.Args)
+		}
+		result, err := f(ctx, args)
+		if err != nil {
+			return "", err
+		}
+		return resultText(name, result)
+	}
+	return Tool{name: name, offer: offerArgs, run: run}, nil
+}
+
+func resultText(name string, result any) (string, error) {
+	if text, ok := result.(string); ok {
+		return text, nil
+	}
+	text, err := marshal(result, "")
+	if err != nil {
+		return "", fmt.Errorf("structout: the result of tool %q cannot be sent as JSON: %w", name, err)
+	}
+	return text, nil
+}
+
+// Name returns the name that the model calls.
+func (t Tool) Name() string { return t.name }
+
+// Wrap returns a copy of t whose calls go through around, which runs the tool
+// by calling next, as often as it likes. Hooks see only what around returns.
+func (t Tool) Wrap(around func(ctx context.Context, call Call, next func(context.Context) (string, error)) (string, error)) Tool {
+	if inner := t.run; inner != nil && around != nil {
+		t.run = func(ctx context.Context, call Call) (string, error) {
+			return around(ctx, call, func(ctx context.Context) (string, error) { return inner(ctx, call) })
+		}
+	}
+	return t
+}
+
+func (t Tool) maxReprompts() int {
+	if t.MaxReprompts == 0 {
+		return 1
+	}
+	return max(t.MaxReprompts, 0)
+}
+
+type idempotencyKey struct{}
+
+// IdempotencyKey returns the key of the tool call that ctx was made for, or ""
+// outside one. The key is the same for every attempt of a call and after
+// [Resume], and differs between calls. Give it to a service that must not do
+// the same work twice.
+func IdempotencyKey(ctx context.Context) string {
+	key, _ := ctx.Value(idempotencyKey{}).(string)
+	return key
+}

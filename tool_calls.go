@@ -1,0 +1,176 @@
+package structout
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/guard"
+)
+
+// A job is one call to an ordinary tool.
+type job struct {
+	tool     *offeredTool
+	call     Call
+	argsErr  error
+	key      string
+	decision *Decision     // set after Resume
+	answer   *chat.Message // its place in the conversation
+
+	outcome outcome
+	fatal   error // what ends the run
+}
+
+type outcome uint8
+
+const (
+	unsettled outcome = iota // not run, or failed at no cost to the tool's count
+	succeeded
+	reprompted
+	paused
+)
+
+// runTools answers the step's ordinary calls, and returns those that need a
+// decision. After an error that ends the run, no further call starts.
+func (r *run[T]) runTools(ctx context.Context, s *step[T]) (pending []Call, err error) {
+	var ended atomic.Bool
+	do := func(j *job) {
+		if !ended.Load() {
+			if j.fatal = j.do(ctx, &r.runConfig); j.fatal != nil {
+				ended.Store(true)
+			}
+		}
+	}
+	var group errgroup.Group
+	group.SetLimit(r.toolsAtOnce)
+	for _, j := range s.jobs {
+		if r.toolsAtOnce == 1 {
+			do(j)
+		} else {
+			group.Go(func() error { do(j); return nil })
+		}
+	}
+	_ = group.Wait() // each job keeps its error, so that the first in call order wins
+
+	for _, j := range s.jobs {
+		if j.fatal != nil {
+			return nil, j.fatal
+		}
+	}
+	countReprompts(s.jobs)
+	for _, j := range s.jobs {
+		if j.outcome == paused {
+			j.reply(callPending, false)
+			j.answer.Pending = j.key
+			pending = append(pending, j.call)
+		}
+	}
+	return pending, nil
+}
+
+// countReprompts counts a step once for each tool that failed in it, and clears
+// the count of those that only succeeded.
+func countReprompts(jobs []*job) {
+	failed := map[*offeredTool]bool{}
+	for _, j := range jobs {
+		if j.outcome == reprompted && !failed[j.tool] {
+			failed[j.tool] = true
+			j.tool.reprompts++
+		}
+	}
+	for _, j := range jobs {
+		if j.outcome == succeeded && !failed[j.tool] {
+			j.tool.reprompts = 0
+		}
+	}
+}
+
+// do settles the call. Its error ends the run.
+func (j *job) do(ctx context.Context, c *runConfig) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	switch d := j.decision; {
+	case d != nil && d.Err != nil:
+		return j.fail(c, d.Err)
+	case d != nil && d.Result != "":
+		j.succeed(d.Result)
+	case d != nil && !d.Approve:
+		j.reply(callDenied, true)
+	case j.argsErr != nil:
+		if invalid, ok := j.argsErr.(*ValidationError); ok {
+			return j.reprompt(c, RetryPrompt{Errors: invalid.Errors}, invalid)
+		}
+		return j.argsErr
+	case d == nil && j.tool.NeedsApproval:
+		j.outcome = paused
+	default:
+		return j.invoke(context.WithValue(ctx, idempotencyKey{}, j.key), c)
+	}
+	return nil
+}
+
+// invoke runs the tool between its hooks.
+func (j *job) invoke(ctx context.Context, c *runConfig) error {
+	call := j.call
+	if err := c.hooks.BeforeToolCall(ctx, &call); err != nil {
+		if block, ok := forModel(err).(*ToolFailure); ok {
+			err = &ToolFailure{Message: "Tool " + quoteName(call.Name) + " blocked: " + block.Message}
+		}
+		return j.fail(c, err)
+	}
+	var result string
+	err := guard.Do(func() (err error) {
+		result, err = j.tool.run(ctx, call)
+		return err
+	})
+	if err != nil {
+		return j.fail(c, guard.Replace(err, c.hooks.OnToolError(ctx, call, err)))
+	}
+	if result, err = c.hooks.AfterToolCall(ctx, call, result); err != nil {
+		return j.fail(c, err)
+	}
+	j.succeed(result)
+	return nil
+}
+
+// fail gives err to its owner: the model, or else the caller.
+func (j *job) fail(c *runConfig, err error) error {
+	switch told := forModel(err).(type) {
+	case *ModelRetry:
+		return j.reprompt(c, RetryPrompt{Text: told.Message}, err)
+	case *ToolFailure:
+		j.reply(told.Message, true)
+		return nil
+	}
+	j.reply(callFailed, true) // the error's text was not written for a model
+	return err
+}
+
+func (j *job) reprompt(c *runConfig, prompt RetryPrompt, cause error) error {
+	prompt.ToolName, prompt.ToolCallID = j.call.Name, j.call.ID
+	retry := &ToolRetryError{Retry: prompt, Err: cause}
+	j.reply(retry.toolReprompt(), true)
+	j.outcome = reprompted
+	switch most := j.tool.maxReprompts(); {
+	case c.rawToolErrors && j.decision != nil && j.decision.Err != nil:
+		return retry
+	case c.rawToolErrors:
+		return cause
+	case j.tool.reprompts >= most:
+		return &UnexpectedModelBehaviorError{Message: fmt.Sprintf("Tool %s exceeded max retries count of %d", quoteName(j.call.Name), most), Err: retry}
+	}
+	return nil
+}
+
+func (j *job) succeed(result string) {
+	j.reply(result, false)
+	j.outcome = succeeded
+}
+
+func (j *job) reply(text string, isError bool) {
+	*j.answer = answer(chat.ToolCall{ID: j.call.ID, Name: j.call.Name}, text, isError)
+}
