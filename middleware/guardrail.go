@@ -1,0 +1,126 @@
+package middleware
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/structout/structout"
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/guard"
+)
+
+// Timing says when a run waits for a [Guardrail].
+type Timing uint8
+
+// The timings. Only Blocking passes OnToolError on to the guardrail.
+const (
+	// Blocking runs each hook in its place.
+	Blocking Timing = iota
+	// Concurrent runs BeforeRun beside the first model call. It is awaited
+	// before the reply is read, and so before any tool runs. Its failure
+	// cancels the call.
+	Concurrent
+	// AfterTheFact runs AfterRun in the background, after a run that succeeded.
+	// Its failure cannot change the run: it goes to the guardrail's own OnError,
+	// or else to the default slog logger.
+	AfterTheFact
+)
+
+// Guardrail gives checks a timing and a time-out. The timing moves one of
+// their hooks, and the rest run in place.
+//
+// Each hook's context ends after timeout, and a hook that took that long has
+// failed, whatever it returns. A timeout of 0 is none, or a minute for a check
+// in the background.
+func Guardrail(name string, timing Timing, timeout time.Duration, checks structout.Hooks) structout.Hooks {
+	g := guardrail{name, timeout, Chain(checks)}
+	h := g.timed()
+	switch timing {
+	case Concurrent:
+		check := h.BeforeRun
+		h.OnToolError = nil
+		h.BeforeRun = func(ctx context.Context, req chat.Request) error {
+			return guard.Alongside(ctx, func(ctx context.Context) error { return check(ctx, req) })
+		}
+	case AfterTheFact:
+		h.OnToolError, h.AfterRun = nil, nil
+		if checks.AfterRun != nil {
+			h.AfterRun = g.inBackground(checks.OnError != nil)
+		}
+	}
+	return h
+}
+
+type guardrail struct {
+	name    string
+	timeout time.Duration
+	checks  structout.Hooks
+}
+
+func (g guardrail) timed() structout.Hooks {
+	return structout.Hooks{
+		BeforeRun:       limit(g, g.checks.BeforeRun),
+		BeforeModelCall: limit(g, g.checks.BeforeModelCall),
+		AfterModelCall:  limit(g, g.checks.AfterModelCall),
+		OnError:         limit(g, g.checks.OnError),
+		BeforeToolCall:  limit(g, g.checks.BeforeToolCall),
+		AfterRun: func(ctx context.Context, res *structout.Result[any], err error) error {
+			return g.within(ctx, func(ctx context.Context) error { return g.checks.AfterRun(ctx, res, err) })
+		},
+		OnToolError: func(ctx context.Context, call structout.Call, err error) error {
+			return g.within(ctx, func(ctx context.Context) error { return g.checks.OnToolError(ctx, call, err) })
+		},
+		AfterToolCall: func(ctx context.Context, call structout.Call, result string) (string, error) {
+			err := g.within(ctx, func(ctx context.Context) (err error) {
+				result, err = g.checks.AfterToolCall(ctx, call, result)
+				return err
+			})
+			return result, err
+		},
+	}
+}
+
+func limit[A any](g guardrail, hook func(context.Context, A) error) func(context.Context, A) error {
+	return func(ctx context.Context, arg A) error {
+		return g.within(ctx, func(ctx context.Context) error { return hook(ctx, arg) })
+	}
+}
+
+// within awaits check even past the time-out, so that no goroutine is left behind.
+func (g guardrail) within(ctx context.Context, check func(context.Context) error) error {
+	if g.timeout <= 0 {
+		return check(ctx)
+	}
+	limited, cancel := context.WithTimeout(ctx, g.timeout)
+	defer cancel()
+	err := check(limited)
+	if limited.Err() != nil && ctx.Err() == nil {
+		return guard.Replace(err, fmt.Errorf("guardrail %q timed out after %v: %w", g.name, g.timeout, limited.Err()))
+	}
+	return err
+}
+
+func (g guardrail) inBackground(hasOnError bool) func(context.Context, *structout.Result[any], error) error {
+	g.timeout = cmp.Or(max(g.timeout, 0), time.Minute)
+	timed := g.timed()
+	return func(ctx context.Context, res *structout.Result[any], err error) error {
+		if err != nil {
+			return nil
+		}
+		ctx, own := context.WithoutCancel(ctx), *res
+		own.Messages, own.Attempts = slices.Clone(res.Messages), slices.Clone(res.Attempts)
+		go func() {
+			switch err := timed.AfterRun(ctx, &own, nil); {
+			case err != nil && hasOnError:
+				_ = timed.OnError(ctx, err) // there is no run left to take another error
+			case err != nil:
+				slog.WarnContext(ctx, "guardrail failed", "guardrail", g.name, "error", err)
+			}
+		}()
+		return nil
+	}
+}

@@ -1,0 +1,103 @@
+package middleware
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/structout/structout"
+	"github.com/structout/structout/chat"
+)
+
+// Log returns hooks that log each run, attempt and tool call, with repairs and
+// usage, to logger or else the default one. They log no content: no prompt,
+// reply, argument or result, and of an error only its kind.
+func Log(logger *slog.Logger) structout.Hooks { return logHooks{logger, false}.hooks() }
+
+// LogContent is [Log] with the content.
+func LogContent(logger *slog.Logger) structout.Hooks { return logHooks{logger, true}.hooks() }
+
+type logHooks struct {
+	logger  *slog.Logger
+	content bool
+}
+
+// attrs are the keys and values of a record.
+type attrs []any
+
+func (l logHooks) hooks() structout.Hooks {
+	return structout.Hooks{
+		BeforeRun: func(ctx context.Context, req chat.Request) error {
+			return l.log(ctx, "run started", nil, attrs{"messages", len(req.Messages), "tools", len(req.Tools)},
+				attrs{"instructions", req.Instructions, "prompt", lastText(req.Messages)})
+		},
+		AfterModelCall: func(ctx context.Context, attempt structout.Attempt) error {
+			resp := cmp.Or(attempt.Response, &chat.Response{})
+			return l.log(ctx, "attempt", attempt.Err, attrs{"finish", resp.Finish, usage(resp.Usage), "repairs", l.repairs(attempt.Repairs)},
+				attrs{"text", resp.Message.Text, "calls", resp.Message.ToolCalls})
+		},
+		OnToolError: func(ctx context.Context, call structout.Call, err error) error {
+			return l.log(ctx, "tool call", err, attrs{"tool", call.Name}, attrs{"args", call.Args})
+		},
+		AfterToolCall: func(ctx context.Context, call structout.Call, result string) (string, error) {
+			return result, l.log(ctx, "tool call", nil, attrs{"tool", call.Name}, attrs{"args", call.Args, "result", result})
+		},
+		AfterRun: func(ctx context.Context, res *structout.Result[any], err error) error {
+			facts := attrs{"mode", res.Mode, "attempts", len(res.Attempts), usage(res.Usage)}
+			if res.Fallback != nil {
+				facts = append(facts, "fallback", res.Fallback.Error())
+			}
+			return l.log(ctx, "run ended", err, facts, attrs{"value", res.Value})
+		},
+	}
+}
+
+// log returns nil, which is what each of the hooks returns.
+func (l logHooks) log(ctx context.Context, message string, err error, facts, content attrs) error {
+	level := slog.LevelInfo
+	if err != nil {
+		level, facts, content = slog.LevelWarn, append(facts, "error_kind", errorKind(err)), append(content, "error", err.Error())
+	}
+	if l.content {
+		facts = append(facts, content...)
+	}
+	cmp.Or(l.logger, slog.Default()).Log(ctx, level, message, facts...)
+	return nil
+}
+
+// repairs gives places only with the content, since a key can be the model's text.
+func (l logHooks) repairs(repairs []structout.Repair) []string {
+	names := make([]string, len(repairs))
+	for i, repair := range repairs {
+		if names[i] = repair.Kind; l.content {
+			names[i] = repair.String()
+		}
+	}
+	return names
+}
+
+func usage(u chat.Usage) slog.Attr {
+	return slog.Group("usage", "input", u.InputTokens, "output", u.OutputTokens, "cached", u.CachedTokens, "reasoning", u.ReasoningTokens)
+}
+
+func lastText(messages []chat.Message) string {
+	if len(messages) == 0 {
+		return ""
+	}
+	return messages[len(messages)-1].Text
+}
+
+// errorKind names an error without its text, which may quote a reply.
+func errorKind(err error) string {
+	if fault, ok := errors.AsType[*chat.ProviderError](err); ok {
+		return fmt.Sprintf("%T (status %d)", fault, fault.Status)
+	}
+	for _, sentinel := range []error{context.Canceled, context.DeadlineExceeded, structout.ErrTokenLimit, structout.ErrLimit, structout.ErrNoOutput} {
+		if errors.Is(err, sentinel) {
+			return sentinel.Error()
+		}
+	}
+	return fmt.Sprintf("%T", err)
+}

@@ -1,0 +1,47 @@
+// Package middleware makes one [structout.Hooks] out of several, and has a
+// ready one for logging. What it returns keeps no state between runs, so one
+// value can serve many runs at once.
+package middleware
+
+import (
+	"context"
+
+	"github.com/structout/structout"
+)
+
+// Chain runs its members one after another: before-hooks and error hooks first
+// to last, and after-hooks last to first. Each sees the edits of those before
+// it, and the first error wins.
+func Chain(members ...structout.Hooks) structout.Hooks {
+	chain := structout.Hooks{}.Then(structout.Hooks{})
+	for _, member := range members {
+		chain = chain.Then(member)
+	}
+	return chain
+}
+
+// When routes the tool hooks of each call to one branch. The other hooks of
+// both branches always run, as a chain.
+//
+// cond is asked at each hook, and sees the call as edited so far. A nil cond
+// always holds.
+func When(cond func(context.Context, structout.Call) bool, then, otherwise structout.Hooks) structout.Hooks {
+	h := Chain(then, otherwise)
+	then, otherwise = Chain(then), Chain(otherwise)
+	branch := func(ctx context.Context, call structout.Call) structout.Hooks {
+		if cond == nil || cond(ctx, call) {
+			return then
+		}
+		return otherwise
+	}
+	h.BeforeToolCall = func(ctx context.Context, call *structout.Call) error {
+		return branch(ctx, *call).BeforeToolCall(ctx, call)
+	}
+	h.OnToolError = func(ctx context.Context, call structout.Call, err error) error {
+		return branch(ctx, call).OnToolError(ctx, call, err)
+	}
+	h.AfterToolCall = func(ctx context.Context, call structout.Call, result string) (string, error) {
+		return branch(ctx, call).AfterToolCall(ctx, call, result)
+	}
+	return h
+}

@@ -1,0 +1,91 @@
+package retry
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/schema"
+)
+
+// Model returns m with each request under p. It keeps m's profile and
+// streaming. A stream is retried only before its first delta, and
+// p.AttemptTimeout covers all of it.
+func Model(m chat.Model, p Policy) chat.Model { return Fallback(p, m) }
+
+// Fallback returns a model that tries each of models under p, and goes on to
+// the next when p gives up on one: its attempts have run out, or its wait would
+// outlast the deadline. p.OnExhausted runs only after the last model.
+//
+// Any of them may get any request, so the profile is what all of them offer.
+func Fallback(p Policy, models ...chat.Model) chat.Model {
+	return &fallback{p, slices.Clone(models)}
+}
+
+type fallback struct {
+	policy Policy
+	models []chat.Model
+}
+
+func (f *fallback) Profile() chat.Profile {
+	var common chat.Profile
+	for i, m := range f.models {
+		p := chat.ProfileOf(m)
+		if i == 0 {
+			common = p
+		}
+		common.Native = common.Native && p.Native
+		common.NativeWithTools = common.NativeWithTools && p.NativeWithTools
+		common.NoTools = common.NoTools || p.NoTools
+		common.NoForcedTool = common.NoForcedTool || p.NoForcedTool
+		if common.Dialect != p.Dialect {
+			// Native output needs the provider's dialect, and a plain tool does not.
+			common.Dialect, common.Native, common.NativeWithTools = schema.Dialect{}, false, false
+		}
+	}
+	return common
+}
+
+func (f *fallback) Complete(ctx context.Context, req *chat.Request) (*chat.Response, error) {
+	var resp *chat.Response
+	err := f.run(ctx, func(ctx context.Context, m chat.Model) (final bool, err error) {
+		resp, err = m.Complete(ctx, req)
+		return false, err
+	})
+	return resp, err
+}
+
+func (f *fallback) Stream(ctx context.Context, req *chat.Request) iter.Seq2[chat.Delta, error] {
+	return func(yield func(chat.Delta, error) bool) {
+		err := f.run(ctx, func(ctx context.Context, m chat.Model) (started bool, _ error) {
+			for delta, err := range chat.StreamOf(ctx, m, req) {
+				if err != nil {
+					return started, err
+				}
+				if started = true; !yield(delta, nil) {
+					break
+				}
+			}
+			return started, nil
+		})
+		if err != nil {
+			yield(chat.Delta{}, err)
+		}
+	}
+}
+
+func (f *fallback) run(ctx context.Context, try func(context.Context, chat.Model) (final bool, err error)) (err error) {
+	if len(f.models) == 0 || slices.Contains(f.models, nil) {
+		return errors.New("retry: a model is missing or nil")
+	}
+	var end ending
+	for _, m := range f.models {
+		end, err = f.policy.run(ctx, func(ctx context.Context) (bool, error) { return try(ctx, m) })
+		if end == settled {
+			break
+		}
+	}
+	return f.policy.finish(ctx, end, err)
+}
