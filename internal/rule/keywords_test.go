@@ -1,0 +1,65 @@
+package rule
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"regexp"
+	"testing"
+)
+
+// samples returns valid strings of each rule, and near misses.
+func samples() []string {
+	all := []string{
+		"ana.b+news@mail.example.org", "a_b-c@x1-y.co", "3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b", "abc", "Ab c", "ab12", "-12.5", "007",
+		"0xFf", "#1a2b3c", "#abcd", "+14155550123", "http://example.com/a", "https://example.com",
+	}
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		const marks = "aZf09.-_+@ #é\n"
+		s := all[r.IntN(min(len(all), 200))]
+		if i := r.IntN(len(s) + 1); i < len(s) {
+			all = append(all, s[:i]+string(marks[r.IntN(len(marks))])[:r.IntN(2)]+s[i+r.IntN(2):])
+		}
+	}
+	return all
+}
+
+func TestShortcutsAndPatternsAgreeWithValidator(t *testing.T) {
+	engine, _ := NewEngine(nil)
+	texts := samples()
+	for tag, keywords := range keywordsOf {
+		r, err := engine.Compile(tag, reflect.TypeFor[string](), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r.accepts == nil && keywords.Pattern == "" {
+			continue
+		}
+		pattern, passed := regexp.MustCompile(keywords.Pattern), 0
+		for _, s := range texts {
+			want := builtin().Var(s, tag) == nil
+			if got, _ := r.Holds(reflect.ValueOf(s), nil); got != want {
+				t.Fatalf("%s on %q: got %t, validator says %t", tag, s, got, want)
+			}
+			// Beside a format, the pattern states only a part of the rule.
+			if matches := pattern.MatchString(s); want && !matches || !want && matches && keywords.Format == "" {
+				t.Fatalf("%s on %q: the pattern says %t, validator %t", tag, s, matches, want)
+			}
+			if want && (r.accepts == nil || r.accepts(s)) {
+				passed++
+			}
+		}
+		if passed == 0 {
+			t.Errorf("no sample passes %s", tag)
+		}
+	}
+}
+
+func TestEveryWordedRuleExists(t *testing.T) {
+	r := &Rule{validate: builtin()}
+	for name := range demands {
+		if _, err := r.run("", nil, "omitempty,"+name); err != nil {
+			t.Error(err)
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package syntax
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+var seeds = []string{
+	`{"a":[1,-2.5e+3,true,false,null,"x\n\u00e9\ud83c\udf3f\/"],"b":{"":{}}, "long key, past one word": "é and more than eight bytes"}`,
+	` [ ] `, `-0`, `01`, `1.`, `1e`, `"\ud83d"`, "\"\xff\"", `"\x"`, `{"a":1,"\u0061":2}`, `[1,]`, `{"a" 1}`, `tru`, `[[[[[[[[[1]]]]]]]]]`,
+	"{a: 'it\\'s \"x\"', /* c */ “k”: ‘v’, // d\n # e\n b: [True, None,], \"r\": \"1\n2\",}", `{"a":"b`, `[1, 23`, `/`, `[/*/ 1 */]`,
+}
+
+const testDepth = 8
+
+func standard(text string) (v any) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&v) // the callers have checked that it is valid
+	return v
+}
+
+// FuzzScanner holds Skip, Tree and the strict Mender against encoding/json.
+func FuzzScanner(f *testing.F) {
+	for _, seed := range seeds {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		end, clean := Skip(text, SkipSpace(text, 0), testDepth)
+		clean = clean && SkipSpace(text, end) == len(text)
+		compact, fault := Diagnose(text, testDepth)
+		if !json.Valid([]byte(text)) {
+			if clean || fault == nil {
+				t.Fatalf("invalid JSON passes: Skip %t, Diagnose %v", clean, fault)
+			}
+			return
+		}
+		if fault != nil {
+			// encoding/json replaces bad Unicode, and has another depth limit.
+			excused := fault.Fault == OverLimit || !utf8.ValidString(text) || strings.Contains(fault.Reason, "surrogate")
+			if clean || !excused {
+				t.Fatalf("Skip %t, Diagnose %v", clean, fault)
+			}
+			return
+		}
+		tree, want := Tree(text), standard(text)
+		if !reflect.DeepEqual(tree.Any(), want) || !reflect.DeepEqual(standard(compact), want) || !reflect.DeepEqual(standard(tree.JSON()), want) {
+			t.Fatalf("got %s and %s, want %v", tree.JSON(), compact, want)
+		}
+		repeats := false
+		if tree.MergeKeys(func([]any, *Value, bool) { repeats = true }); clean == repeats {
+			t.Fatalf("Skip says clean: %t, though it repeats a key: %t", clean, repeats)
+		}
+		if m := NewMender(0, testDepth, false); mend(m, text) != compact || m.Edits != nil {
+			t.Fatalf("valid JSON became %s by %v", m.JSON(), m.Edits)
+		}
+	})
+}
+
+func mend(m *Mender, text string) string {
+	if whole, _ := m.Advance(text, true); !whole {
+		return ""
+	}
+	return m.JSON()
+}
+
+// FuzzMender checks that the output is valid, can be closed at every pause, and
+// does not depend on how the text arrives.
+func FuzzMender(f *testing.F) {
+	for _, seed := range seeds {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		atOnce, byByte := NewMender(0, testDepth, false), NewMender(0, testDepth, false)
+		want := mend(atOnce, text)
+		if want != "" && (!json.Valid([]byte(want)) || !utf8.ValidString(want)) {
+			t.Fatalf("the output is invalid: %s", want)
+		}
+		for i := range min(len(text), 300) {
+			_, _ = byByte.Advance(text[:i], false)
+			if closed, _ := Close(byByte.JSON()); closed != "" && !json.Valid([]byte(closed)) || !strings.HasPrefix(atOnce.JSON(), byByte.JSON()) {
+				t.Fatalf("after %q the output is %s; at once it is %s", text[:i], byByte.JSON(), atOnce.JSON())
+			}
+		}
+		if got := mend(byByte, text); got != want || !reflect.DeepEqual(byByte.Edits, atOnce.Edits) || !reflect.DeepEqual(byByte.err, atOnce.err) {
+			t.Fatalf("by byte: %s %v %v; at once: %s %v %v", got, byByte.Edits, byByte.err, want, atOnce.Edits, atOnce.err)
+		}
+	})
+}
+
+func TestParseDocument(t *testing.T) {
+	v, err := ParseDocument([]byte("\ufeff{\"a\": 1, \"b\": \"\\ud800\", \"a\": 2}"))
+	if err != nil || v.JSON() != "{\"a\":2,\"b\":\"\ufffd\"}" {
+		t.Errorf("got %v, %v", v, err)
+	}
+	if _, err := ParseDocument([]byte("{\n \"a\": x}")); err == nil || !strings.Contains(err.Error(), "line 2 column 7") {
+		t.Errorf("got %v, want the place of x", err)
+	}
+}
