@@ -186,9 +186,6 @@ func (n *Node) seal() error {
 		return fmt.Errorf("no number lies between the bounds %s and %s: mend the tags", n.Min.Value, n.Max.Value)
 	}
 	n.FloatMin, n.FloatMax = n.Min.float(-math.MaxFloat64), n.Max.float(math.MaxFloat64)
-	if n.Type.Kind() == reflect.Float32 {
-		n.FloatMin, n.FloatMax = max(n.FloatMin, -math.MaxFloat32), min(n.FloatMax, math.MaxFloat32)
-	}
 	// Within ±2^52 a float64 holds every integer, and any fraction of a bound shows.
 	n.IntMin = int64(math.Ceil(min(max(n.FloatMin, -1<<52), 1<<52)))
 	n.IntMax = int64(math.Floor(min(max(n.FloatMax, -1<<52), 1<<52)))
@@ -198,7 +195,9 @@ func (n *Node) seal() error {
 	if n.Enum != nil {
 		n.NotInEnum = report.Literal(n.EnumJSON())
 	}
-	n.Picky = n.Enum != nil || n.MultipleOf != nil || n.Patterns != nil || n.Formats != nil || n.Quoted
+	// Rounding to a float32 can carry a value onto a bound that excludes it.
+	rounds := n.Type.Kind() == reflect.Float32 && (n.Min != nil && n.Min.Exclusive || n.Max != nil && n.Max.Exclusive)
+	n.Picky = rounds || n.Enum != nil || n.MultipleOf != nil || n.Patterns != nil || n.Formats != nil || n.Quoted
 	n.Checked = n.Rules != nil || n.Fields != nil || n.Unique || n.Validates
 	return nil
 }
