@@ -1,0 +1,50 @@
+// Command bench prints the tables of docs/performance.md:
+//
+//	go run ./bench
+//
+// It rotates through the cases of a table in short batches and keeps each one's
+// fastest batch, so that a busy machine slows them all alike.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"runtime"
+	"strings"
+)
+
+func main() {
+	rounds := flag.Int("rounds", 25, "batches of each case")
+	only := flag.String("only", "", "print only the tables whose title has this text")
+	flag.Parse()
+	if err := run(os.Stdout, *rounds, *only); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(w io.Writer, rounds int, only string) error {
+	text := fmt.Sprintf("%s %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	for _, table := range tables {
+		if !strings.Contains(table.title, only) {
+			continue
+		}
+		rows, err := table.rows(rounds)
+		if err != nil {
+			return fmt.Errorf("%s: %w", table.title, err)
+		}
+		text += "\n## " + table.title + "\n\n"
+		for i, row := range rows {
+			if text += "| " + strings.Join(row, " | ") + " |\n"; i == 0 {
+				text += strings.Repeat("|---", len(row)) + "|\n"
+			}
+		}
+		if _, err := io.WriteString(w, text); err != nil {
+			return err
+		}
+		text = ""
+	}
+	return nil
+}

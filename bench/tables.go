@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"sync"
+
+	"github.com/structout/structout"
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/payload"
+	"github.com/structout/structout/schema"
+)
+
+var tables = []struct {
+	title string
+	rows  func(rounds int) ([][]string, error)
+}{
+	{"Parse: microseconds (ratio to structout), allocations", stackRows},
+	{"Ratios", ratioRows},
+	{"Hostile replies", hostileRows},
+}
+
+type entities = payload.ManyEntities
+
+// ratio is the cost of one job over that of another, for each unit of work.
+type ratio struct {
+	name       string
+	of, to     *job
+	units      float64 // how many times more work of does than to
+	processors int
+}
+
+func ratioRows(rounds int) ([][]string, error) {
+	typed, err := structout.Bind[entities]()
+	if err != nil {
+		return nil, err
+	}
+	inDialect, dialectErr := typed.For(schema.OpenAI)
+	raw, _, rawErr := rawStacks[entities]()
+	if err := errors.Join(dialectErr, rawErr); err != nil {
+		return nil, err
+	}
+	small, large := payload.Entities10KJSON, payload.EntitiesJSON
+	fenced := "Here is the invoice that you asked for:\n\n```json\n" + payload.InvoiceJSON + "\n```\n\nTell me if you need anything else."
+	rows := [][]string{{"work", "time", "memory"}}
+	for _, r := range []ratio{
+		{"the invoice in a fence with prose, to the clean one", parse[payload.Invoice](fenced, true), parse[payload.Invoice](payload.InvoiceJSON, true), 1, 1},
+		{"10 MB of entities to 100 KB, for each byte", parse[entities](payload.RepeatEntities(100), true), parse[entities](large, true), 100, 1},
+		{"two goroutines on one binding to one, for each goroutine", together(2), together(1), 1, 2},
+		{"`Partial`, 100 KB, to one `Parse`", partial(typed, large), whole(typed, large), 1, 1},
+		{"the same in a dialect", partial(inDialect, large), whole(inDialect, large), 1, 1},
+		{"the same with a raw schema", partial(raw, large), whole(raw, large), 1, 1},
+		{"`Partial`, 100 KB to 10 KB", partial(typed, large), partial(typed, small), 1, 1},
+		{"`Stream`, 100 KB to 10 KB", stream(large), stream(small), 1, 1},
+		{"`Stream`, 1 MB to 100 KB", stream(payload.RepeatEntities(10)), stream(large), 1, 1},
+	} {
+		if err := measure(rounds, r.processors, r.of, r.to); err != nil {
+			return nil, err
+		}
+		rows = append(rows, []string{r.name, times(r.of.micros / r.to.micros / r.units), times(r.of.bytes / r.to.bytes / r.units)})
+	}
+	return rows, nil
+}
+
+func whole[T any](b *structout.Binding[T], reply string) *job {
+	return &job{run: func() error {
+		_, err := b.Parse(reply)
+		return err
+	}}
+}
+
+// together parses the invoice a thousand times on each of several goroutines.
+func together(goroutines int) *job {
+	one := parse[payload.Invoice](payload.InvoiceJSON, true)
+	return &job{run: func() error {
+		var group sync.WaitGroup
+		errs := make([]error, goroutines)
+		for i := range errs {
+			group.Go(func() {
+				for n := 0; n < 1000 && errs[i] == nil; n++ {
+					if err := one.run(); err != nil {
+						errs[i] = err
+					}
+				}
+			})
+		}
+		group.Wait()
+		return errors.Join(errs...)
+	}}
+}
+
+const chunkSize = 16
+
+// partial takes a Value after each chunk, and closes.
+func partial[T any](b *structout.Binding[T], reply string) *job {
+	return &job{run: func() error {
+		p := b.Partial()
+		for i := 0; i < len(reply); i += chunkSize {
+			if err := p.Add(reply[i:min(i+chunkSize, len(reply))]); err != nil {
+				return err
+			}
+			p.Value()
+		}
+		_, err := p.Close()
+		return err
+	}}
+}
+
+// dripping is a model that streams one text in chunks, at no cost of its own.
+type dripping string
+
+func (m dripping) Complete(context.Context, *chat.Request) (*chat.Response, error) {
+	return &chat.Response{Message: chat.Message{Role: chat.RoleAssistant, Text: string(m)}}, nil
+}
+
+func (m dripping) Stream(ctx context.Context, req *chat.Request) iter.Seq2[chat.Delta, error] {
+	return func(yield func(chat.Delta, error) bool) {
+		for i := 0; i < len(m); i += chunkSize {
+			if !yield(chat.Delta{Text: string(m[i:min(i+chunkSize, len(m))])}, nil) {
+				return
+			}
+		}
+		resp, err := m.Complete(ctx, req)
+		yield(chat.Delta{Response: resp}, err)
+	}
+}
+
+func stream(reply string) *job {
+	return &job{run: func() error {
+		for _, err := range structout.Stream(context.Background(), dripping(reply), structout.NativeOutput[entities]{}, chat.Prompt("List them.")) {
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+}
