@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"strings"
 	"sync"
 
 	"github.com/structout/structout"
@@ -36,20 +37,22 @@ func ratioRows(rounds int) ([][]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	inDialect, dialectErr := typed.For(schema.OpenAI)
+	list, listErr := structout.Bind[[]payload.Entity]()
+	wrapped, dialectErr := list.For(schema.OpenAI)
 	raw, _, rawErr := rawStacks[entities]()
-	if err := errors.Join(dialectErr, rawErr); err != nil {
+	if err := errors.Join(listErr, dialectErr, rawErr); err != nil {
 		return nil, err
 	}
+	response := strings.Replace(payload.EntitiesJSON, "entities", "response", 1)
 	small, large := payload.Entities10KJSON, payload.EntitiesJSON
 	fenced := "Here is the invoice that you asked for:\n\n```json\n" + payload.InvoiceJSON + "\n```\n\nTell me if you need anything else."
 	rows := [][]string{{"work", "time", "memory"}}
 	for _, r := range []ratio{
 		{"the invoice in a fence with prose, to the clean one", parse[payload.Invoice](fenced, true), parse[payload.Invoice](payload.InvoiceJSON, true), 1, 1},
 		{"10 MB of entities to 100 KB, for each byte", parse[entities](payload.RepeatEntities(100), true), parse[entities](large, true), 100, 1},
-		{"two goroutines on one binding to one, for each goroutine", together(2), together(1), 1, 2},
+		{"two goroutines on one binding to one, for each parse", together(2), together(1), 2, 2},
 		{"`Partial`, 100 KB, to one `Parse`", partial(typed, large), whole(typed, large), 1, 1},
-		{"the same in a dialect", partial(inDialect, large), whole(inDialect, large), 1, 1},
+		{"the same in a dialect's form", partial(wrapped, response), whole(wrapped, response), 1, 1},
 		{"the same with a raw schema", partial(raw, large), whole(raw, large), 1, 1},
 		{"`Partial`, 100 KB to 10 KB", partial(typed, large), partial(typed, small), 1, 1},
 		{"`Stream`, 100 KB to 10 KB", stream(large), stream(small), 1, 1},

@@ -167,16 +167,11 @@ func (d *decoder) next(f *frame, closer byte) int {
 
 // peek skips white space and returns the next byte, or 0 at the end.
 func (d *decoder) peek() byte {
-	if uint(d.pos) < uint(len(d.text)) && d.text[d.pos] > ' ' {
-		return d.text[d.pos]
-	}
-	return d.peekPastSpace()
-}
-
-//go:noinline
-func (d *decoder) peekPastSpace() byte { // kept out of line so that peek is inlined
-	if d.pos = syntax.SkipSpace(d.text, d.pos); d.pos < len(d.text) {
-		return d.text[d.pos]
+	const spaces = 1<<' ' | 1<<'\n' | 1<<'\r' | 1<<'\t'
+	for ; uint(d.pos) < uint(len(d.text)); d.pos++ {
+		if c := d.text[d.pos]; c > ' ' || uint64(spaces)>>c&1 == 0 {
+			return c
+		}
 	}
 	return 0
 }

@@ -128,6 +128,8 @@ func (d *decoder) memberValue(f *frame, v reflect.Value) (ok bool) {
 		d.mute++
 		ok = d.value(field.Node, fieldOf(v, field))
 		d.mute--
+	case len(field.Index) == 1: // as fieldOf, without the call
+		ok = d.value(field.Node, v.Field(field.Index[0]))
 	default:
 		ok = d.value(field.Node, fieldOf(v, field))
 	}

@@ -18,6 +18,8 @@ func (d *decoder) value(n *plan.Node, v reflect.Value) bool {
 		return d.literal("null")
 	case n.Checked:
 		return d.checked(n, v)
+	case n.Kind == plan.String: // the commonest kind is spared a call
+		return d.string(n, v)
 	}
 	return d.byKind(n, v)
 }
