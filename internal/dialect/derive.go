@@ -14,7 +14,7 @@ func (p *plan) form() (*Form, error) {
 	for p.spend(1) {
 		d := &deriver{plan: p, ids: map[*slot]int{}, forms: map[string]*form{}, objects: map[string]*objectForm{}}
 		root := d.formOf([]*slot{p.top}, blame{})
-		if len(d.clashes) > 0 {
+		if len(d.clashes) > 0 || d.replanned {
 			for _, b := range d.clashes {
 				b.slot.writeAsText(b.kind)
 			}
@@ -41,6 +41,8 @@ type deriver struct {
 	objects map[string]*objectForm
 	made    []*form
 	clashes []blame
+	// replanned says that the plan has changed in some other way.
+	replanned bool
 }
 
 // blame names the options that are to go in a string if their forms clash.
@@ -184,7 +186,14 @@ func (d *deriver) memberFormOf(group []*shape, first *property, b blame) *member
 		realNull = realNull || p.slot != nil && p.slot.nullable() && !p.dropsNull
 		agree = agree && p.fill == m.fill && p.spliced == m.spliced
 	}
-	if !agree || realNull && m.nullIsAbsent {
+	if !agree && !d.closed {
+		// These fills stand in for "required" on a cycle, which is the smaller loss.
+		for _, s := range group {
+			if p := s.byName[m.name]; p != nil {
+				p.fill, d.replanned = "", true
+			}
+		}
+	} else if !agree || realNull && m.nullIsAbsent {
 		d.clash(b)
 	}
 	m.value = d.formOf(slots, b)

@@ -15,6 +15,7 @@ type document struct {
 	sites   map[*syntax.Value]*site
 	schemas []*syntax.Value          // in the order they were found
 	named   map[string]*syntax.Value // by $id, and by $id#anchor
+	targets map[*syntax.Value]*syntax.Value
 	members map[*syntax.Value]map[string]*syntax.Value
 	// idKey is "id" in draft 4. Up to draft 7, refAlone: $ref hides its siblings.
 	idKey    string
@@ -27,6 +28,7 @@ type site struct {
 	parent *site
 	step   string
 	base   *url.URL
+	added  bool // as a schema
 }
 
 var (
@@ -46,6 +48,7 @@ func newDocument(root *syntax.Value) *document {
 		root:     root,
 		sites:    map[*syntax.Value]*site{},
 		named:    map[string]*syntax.Value{},
+		targets:  map[*syntax.Value]*syntax.Value{},
 		members:  map[*syntax.Value]map[string]*syntax.Value{},
 		idKey:    "$id",
 		refAlone: strings.Contains(draft, "draft-0"),
@@ -72,11 +75,11 @@ func (d *document) place(v *syntax.Value, parent *site, step string) *site {
 // add indexes the schema v. Unknown keywords count as holding schemas, since
 // references do point into such as "components".
 func (d *document) add(v *syntax.Value, parent *site, step string) {
-	if d.sites[v] != nil {
+	here := d.place(v, parent, step)
+	if here.added {
 		return
 	}
-	here := d.place(v, parent, step)
-	if v.Kind == syntax.Object {
+	if here.added = true; v.Kind == syntax.Object {
 		d.schemas = append(d.schemas, v)
 		d.identify(v, here)
 	}
@@ -131,9 +134,20 @@ func locate(base *url.URL, ref string) (resource *url.URL, fragment string, ok b
 }
 
 // resolve returns what a reference keyword of v points at, or nil if that is
-// outside the document. A dynamic reference goes to the root's anchor if the
-// root has one, since the root is the outermost scope of every check.
+// outside the document.
 func (d *document) resolve(v *syntax.Value, keyword string) *syntax.Value {
+	ref := v.Get(keyword)
+	if d.targets[ref] == nil && is(ref, syntax.String) {
+		if target := d.find(v, keyword); target != nil {
+			d.targets[ref] = target
+		}
+	}
+	return d.targets[ref]
+}
+
+// find takes a dynamic reference to the root's anchor if the root has one,
+// since the root is the outermost scope of every check.
+func (d *document) find(v *syntax.Value, keyword string) *syntax.Value {
 	resource, fragment, ok := locate(d.sites[v].base, textOf(v.Get(keyword)))
 	if !ok {
 		return nil
@@ -151,6 +165,18 @@ func (d *document) resolve(v *syntax.Value, keyword string) *syntax.Value {
 		return d.root
 	}
 	return target
+}
+
+// resolveAll returns the target of each reference, by the string that spells it.
+func (d *document) resolveAll() map[*syntax.Value]*syntax.Value {
+	for i := 0; i < len(d.schemas); i++ { // resolving may find more
+		for _, keyword := range refKeywords {
+			if is(d.schemas[i].Get(keyword), syntax.String) {
+				d.resolve(d.schemas[i], keyword)
+			}
+		}
+	}
+	return d.targets
 }
 
 // follow returns the value at a JSON Pointer from v, or nil.

@@ -18,10 +18,9 @@ type definitions struct {
 	members []syntax.Member
 }
 
-// embed returns a copy of doc that works at the pointer home of another
-// schema. Its definitions move to defs, and its references become pointers.
-func (defs *definitions) embed(doc *syntax.Value, home string) (*syntax.Value, *document) {
-	d := newDocument(doc.Clone())
+// embed changes d to work at the pointer home of another schema, and returns
+// its root. Its definitions move to defs, and its references become pointers.
+func (defs *definitions) embed(d *document, home string) *syntax.Value {
 	moved := map[[2]string]string{}
 	for _, keyword := range defsKeywords {
 		for _, m := range membersOf(d.root.Get(keyword)) {
@@ -30,16 +29,8 @@ func (defs *definitions) embed(doc *syntax.Value, home string) (*syntax.Value, *
 			defs.members = append(defs.members, member(name, m.Value))
 		}
 	}
-	for i := 0; i < len(d.schemas); i++ { // resolving may find more
-		for _, keyword := range refKeywords {
-			ref := d.schemas[i].Get(keyword)
-			if !is(ref, syntax.String) {
-				continue
-			}
-			if target := d.resolve(d.schemas[i], keyword); target != nil {
-				ref.Text = movedRef(d.steps(target), home, moved)
-			}
-		}
+	for ref, target := range d.resolveAll() {
+		ref.Text = movedRef(d.steps(target), home, moved)
 	}
 	for _, v := range d.schemas {
 		v.Members = slices.DeleteFunc(v.Members, func(m syntax.Member) bool {
@@ -48,14 +39,14 @@ func (defs *definitions) embed(doc *syntax.Value, home string) (*syntax.Value, *
 		})
 		for _, keyword := range refKeywords[1:] {
 			if v.Get("$ref") == nil {
-				rename(v, keyword, "$ref")
+				d.rename(v, keyword, "$ref")
 			}
 		}
 	}
 	if isTrue(d.root) {
-		return object(), d
+		return object()
 	}
-	return d.root, d
+	return d.root
 }
 
 func movedRef(steps []string, home string, moved map[[2]string]string) string {
@@ -79,10 +70,14 @@ func (defs *definitions) addTo(root *syntax.Value) *syntax.Value {
 	return root
 }
 
-func rename(v *syntax.Value, from, to string) {
+func (d *document) rename(v *syntax.Value, from, to string) {
 	for i, m := range v.Members {
-		if m.Key == from {
-			v.Members[i].Key = to
+		if m.Key != from {
+			continue
+		}
+		v.Members[i].Key = to
+		if site := d.sites[m.Value]; site != nil {
+			site.step = to
 		}
 	}
 }
@@ -93,18 +88,17 @@ func withObjectRoot(doc *syntax.Value) (root *syntax.Value, wrapped bool) {
 	if isPlainObject(doc) {
 		return typedAsObject(doc.Clone()), false
 	}
-	defs := definitions{names: set{}}
-	if target := soleTarget(newDocument(doc)); isPlainObject(target) {
-		outer, _ := defs.embed(doc, "")
-		root = typedAsObject(soleTarget(newDocument(defs.addTo(outer))).Clone())
+	d, defs := newDocument(doc.Clone()), definitions{names: set{}}
+	if target := soleTarget(d); isPlainObject(target) {
+		outer := defs.addTo(defs.embed(d, ""))
+		root = typedAsObject(target.Clone())
 		for _, m := range outer.Members {
-			if m.Key != "$ref" && !bearsRule(m) {
+			if m.Key != "$ref" && !applies(m) {
 				root.Set(m.Key, m.Value)
 			}
 		}
 	} else {
-		var inner *syntax.Value
-		inner, _ = defs.embed(doc, "/properties/"+wrapperKey)
+		inner := defs.embed(d, "/properties/"+wrapperKey)
 		root, wrapped = defs.addTo(record(member(wrapperKey, inner))), true
 	}
 	if draft := doc.Get("$schema"); draft != nil {
@@ -122,7 +116,7 @@ func soleTarget(d *document) *syntax.Value {
 			break
 		}
 		if !d.refAlone && slices.ContainsFunc(v.Members, func(m syntax.Member) bool {
-			return m.Key != "$ref" && (bearsRule(m) || slices.Contains(combinators, m.Key)) && textOf(m.Value) != "object"
+			return m.Key != "$ref" && applies(m) && textOf(m.Value) != "object"
 		}) {
 			return nil
 		}
@@ -134,6 +128,9 @@ func soleTarget(d *document) *syntax.Value {
 // combinators are refused at the root of a tool, strict or not.
 var combinators = []string{"$ref", "$dynamicRef", "$recursiveRef", "allOf", "anyOf", "oneOf", "not", "enum", "const"}
 
+// applies reports whether a keyword can make a value fail.
+func applies(m syntax.Member) bool { return bearsRule(m) || slices.Contains(combinators, m.Key) }
+
 func isPlainObject(v *syntax.Value) bool {
 	if slices.ContainsFunc(combinators, func(keyword string) bool { return v.Get(keyword) != nil }) {
 		return false
@@ -143,6 +140,15 @@ func isPlainObject(v *syntax.Value) bool {
 		return kinds == syntax.Object
 	}
 	return v.Get("properties") != nil
+}
+
+// isEmptyObject reports whether a root is a tool that takes no arguments.
+// Anywhere else, the same schema means an object with any members.
+func isEmptyObject(v *syntax.Value) bool {
+	return v.Get("properties") != nil && !slices.ContainsFunc(v.Members, func(m syntax.Member) bool {
+		return applies(m) && textOf(m.Value) != "object" &&
+			(m.Key != "properties" && m.Key != "required" || len(m.Value.Members)+len(m.Value.Items) > 0)
+	})
 }
 
 func typedAsObject(v *syntax.Value) *syntax.Value {
@@ -159,8 +165,12 @@ func Choice(names []string, docs []*syntax.Value) *syntax.Value {
 	defs := definitions{names: set{}}
 	options := array()
 	for i, doc := range docs {
-		data, d := defs.embed(doc, "/anyOf/"+strconv.Itoa(i)+"/properties/data")
+		d := newDocument(doc.Clone())
 		d.upgrade()
+		data := defs.embed(d, "/anyOf/"+strconv.Itoa(i)+"/properties/data")
+		if isEmptyObject(data) {
+			data.Set("additionalProperties", boolean(false))
+		}
 		kind := typed("string")
 		kind.Set("const", str(names[i]))
 		options.Items = append(options.Items, record(member("kind", kind), member("data", data)))
@@ -169,20 +179,21 @@ func Choice(names []string, docs []*syntax.Value) *syntax.Value {
 }
 
 // upgrade respells what means something else in draft 2020-12, so that schemas
-// of several drafts can share a document.
+// of several drafts can share a document. References keep their targets.
 func (d *document) upgrade() {
+	d.resolveAll()
 	for _, v := range d.schemas {
 		if d.hidesSiblings(v) {
-			v.Members = slices.DeleteFunc(v.Members, bearsRule)
+			v.Members = slices.DeleteFunc(v.Members, func(m syntax.Member) bool { return m.Key != "$ref" && applies(m) })
 		}
 		if is(v.Get("items"), syntax.Array) {
-			rename(v, "items", "prefixItems")
-			rename(v, "additionalItems", "items")
+			d.rename(v, "items", "prefixItems")
+			d.rename(v, "additionalItems", "items")
 		}
 		for bound, exclusive := range exclusiveOf {
 			if flag := v.Get(exclusive); is(flag, syntax.Bool) {
 				if v.Delete(exclusive); isTrue(flag) {
-					rename(v, bound, exclusive)
+					d.rename(v, bound, exclusive)
 				}
 			}
 		}

@@ -13,6 +13,7 @@ func (p *plan) fitAnthropic() error {
 	tooManyOptional := func() bool { return l.optional > mostOptional }
 	tooManyUnions := func() bool { return l.unions > mostUnions }
 	lossless := func() {
+		l.trade(tooManyOptional, func(q *property) bool { return q.spliced }, func(q *property) { q.required, q.omissible, q.addsNull = true, false, false })
 		l.trade(tooManyOptional, func(q *property) bool { return q.omissible && !q.slot.nullable() && q.isUnion() }, (*property).require)
 		l.trade(tooManyOptional, func(q *property) bool { return q.omissible && !q.slot.nullable() }, (*property).require)
 		l.trade(tooManyUnions, func(q *property) bool { return q.required && q.isUnionForNull() }, func(q *property) {

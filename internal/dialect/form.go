@@ -12,6 +12,26 @@ import (
 type Form struct {
 	root    *form
 	wrapper *wrapper // nil if the root is not wrapped
+	rigour
+}
+
+// rigour is how little a Form forgives.
+type rigour struct{ noRepair, forbidExtra bool }
+
+// With returns f, which may be nil, for a check in that mode. Only in
+// [report.Mend] does it repair what the real check will never see: stringified
+// JSON, and the case of "response", "key" and "value". forbidExtra refuses other
+// keys beside those three.
+func (f *Form) With(mode report.Mode, forbidExtra bool) *Form {
+	if f == nil {
+		return nil
+	}
+	return &Form{f.root, f.wrapper, rigour{mode != report.Mend, forbidExtra}}
+}
+
+// spells reports whether key is name, one of the keys that a dialect adds.
+func (r rigour) spells(key, name string) bool {
+	return key == name || !r.noRepair && len(key) == len(name) && strings.EqualFold(key, name)
 }
 
 // form says how to read the value at one place. A nil form leaves it as it is.
@@ -80,7 +100,7 @@ func (f *Form) Undo(text string, maxDepth int) Undone {
 
 // Stream returns an Undoer for one reply.
 func (f *Form) Stream(maxDepth int) *Undoer {
-	return &Undoer{form: f.root, wrapper: f.wrapper, step: (*Undoer).root, maxDepth: maxDepth, report: new(report.Report)}
+	return &Undoer{form: f.root, wrapper: f.wrapper, rigour: f.rigour, step: (*Undoer).root, maxDepth: maxDepth, report: new(report.Report)}
 }
 
 // Kinds returns the kinds that the root of a reply may have.
@@ -88,5 +108,5 @@ func (f *Form) Kinds() syntax.Kind {
 	if f.wrapper == nil {
 		return syntax.Object
 	}
-	return syntax.Object | f.wrapper.written | f.wrapper.plain
+	return syntax.Object | f.wrapper.written&syntax.Array | f.wrapper.plain
 }

@@ -88,7 +88,10 @@ func (p *patternWriter) branch() string {
 }
 
 func (p *patternWriter) repeat(opener string) string {
-	const mostCount = 256
+	mostCount := 100 // Anthropic refuses "large" counts, and names no figure
+	if p.grammar {
+		mostCount = 1000
+	}
 	if opener == "{" {
 		match := repeatCount.FindStringSubmatch(opener + p.rest[:min(len(p.rest), 24)])
 		if match == nil {

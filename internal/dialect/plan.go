@@ -187,5 +187,5 @@ func (p *plan) inOrder() (order []*shape, recursive *shape) {
 }
 
 func (p *plan) recursionError(s *shape, why string) error {
-	return fmt.Errorf("the schema at #%s is recursive, and %s %s", p.pointer(s.parts[0]), p.provider.name, why)
+	return fmt.Errorf("the schema at #%s is recursive, and %s %s", p.pointer(s.parts[0]), p.name, why)
 }

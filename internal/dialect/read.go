@@ -56,11 +56,8 @@ func (r *reader) read() (*slot, error) {
 			r.fillArray(next)
 		}
 	}
-	// A root that lists no properties is a tool that takes no arguments.
-	if len(root.options) == 1 && root.options[0].bare && declares(root.options[0].parts, "properties") {
-		if s := root.options[0]; s.count("minProperties") == 0 {
-			s.bare, s.rest = false, nil
-		}
+	if len(root.options) == 1 && root.options[0].bare && slices.ContainsFunc(root.options[0].parts, isEmptyObject) {
+		root.options[0].bare, root.options[0].rest = false, nil
 	}
 	return root, r.err()
 }
@@ -72,7 +69,9 @@ type conjunction struct {
 	unions []rule          // not yet split into options
 	loose  []rule          // that no option will say
 	never  bool
-	splits int // the product of the sizes of the unions split so far
+	// OpenAPI's "nullable" lets null past the keywords beside it, and no others.
+	nullable, refusesNull bool
+	splits                int // the product of the sizes of the unions split so far
 }
 
 // slot returns the union of several conjunctions.
@@ -104,6 +103,13 @@ func (r *reader) gather(c *conjunction, v *syntax.Value, notes []note) []note {
 	}
 	c.seen[v] = true
 	hidden := r.hidesSiblings(v)
+	if isTrue(v.Get("nullable")) {
+		defer func(refused bool) { c.nullable, c.refusesNull = true, refused }(c.refusesNull)
+	}
+	if names := v.Get("type"); names != nil && !hidden {
+		kinds, _ := kindsNamed(names)
+		c.refusesNull = c.refusesNull || kinds&syntax.Null == 0
+	}
 	if !hidden && slices.ContainsFunc(v.Members, bearsRule) {
 		c.parts = append(c.parts, v)
 	}
@@ -131,6 +137,15 @@ func (r *reader) gather(c *conjunction, v *syntax.Value, notes []note) []note {
 // split adds the options of c to s: one for each branch of each of its unions.
 func (r *reader) split(s *slot, c conjunction, notes []note, done set) {
 	const mostSplits = 256
+	if c.nullable && !c.refusesNull {
+		// After the other options, and only if none of them is null.
+		defer func() {
+			if r.spend(len(s.options)); !s.nullable() {
+				s.options = append(s.options, option{shape: r.newShape(c, syntax.Null, false, nil)})
+			}
+		}()
+		c.nullable = false
+	}
 	key := r.key(c)
 	if c.never || done[key] || !r.spend(len(key)) {
 		return
@@ -208,7 +223,7 @@ func (r *reader) shapesOf(c conjunction, key string) []*shape {
 			// can pass, but the check says why better than a refusal would.
 			c.loose, enum = append(slices.Clip(c.loose), from), nil
 		} else {
-			enum, kinds, stated = fitting, 0, true
+			enum, kinds = fitting, 0
 			for _, v := range enum {
 				kinds |= v.Kind
 			}

@@ -33,6 +33,7 @@ type Undoer struct {
 	tallies []tally
 	pair    pair
 
+	rigour
 	report *report.Report
 	outer  *Undoer // if text is a value that outer holds
 	place  *place  // of the value at pos, if places are wanted
@@ -55,7 +56,7 @@ type frame struct {
 	open    string
 	hasOpen bool
 	start   int
-	keyName string // in a pair
+	pair    pair
 	place   *place
 }
 
@@ -104,7 +105,7 @@ func (u *Undoer) value() bool {
 	case f == nil:
 	case kind == syntax.String && f.text:
 		return u.hold((*Undoer).decodeText)
-	case kind == syntax.String && f.kinds&syntax.String == 0:
+	case kind == syntax.String && f.kinds&syntax.String == 0 && !u.noRepair:
 		return u.hold((*Undoer).decodeStringified)
 	case kind == syntax.Array && f.pairs:
 		return u.open("{", frame{next: (*Undoer).nextPair, form: f, entries: map[string]entry{}})
@@ -157,6 +158,30 @@ func (u *Undoer) held() bool {
 
 func ignore(*Undoer, string) {}
 
+// extra takes the value of an unknown key in an object that the dialect added.
+func (u *Undoer) extra(value string, step ...any) {
+	if u.forbidExtra {
+		u.issue(report.ExtraForbidden, value, nil, step...)
+	}
+}
+
+// leave passes over the rest of an object that the dialect added, and shows
+// each member to judge.
+func (u *Undoer) leave(judge func(u *Undoer, key, value string)) bool {
+	if u.pos = nextToken(u.text, u.pos); u.pos == len(u.text) {
+		return false
+	}
+	if u.text[u.pos] == '}' {
+		return u.close("")
+	}
+	key, _, start := readKey(u.text, u.pos)
+	if start == len(u.text) {
+		return false
+	}
+	u.top().key, u.pos = key, start
+	return u.hold(func(u *Undoer, value string) { judge(u, key, value) })
+}
+
 // open enters the array or object at pos. With no opener, its members go to
 // the object that is already open.
 func (u *Undoer) open(opener string, f frame) bool {
@@ -175,7 +200,7 @@ func (u *Undoer) open(opener string, f frame) bool {
 // close leaves the array or object that ends at pos.
 func (u *Undoer) close(closer string) bool {
 	last := len(u.stack) - 1
-	if u.stack[last].owner == last {
+	if u.stack[last].owner == last && closer != "" {
 		u.out.WriteString(closer)
 		u.depth--
 	}
@@ -301,7 +326,7 @@ func (u *Undoer) repair(kind string) {
 
 // inner returns the plain JSON for a whole value that u has held back.
 func (u *Undoer) inner(value string, f *form, p *place) string {
-	inner := Undoer{whole: true, depth: u.depth, maxDepth: u.maxDepth, report: u.report, outer: u, place: p}
+	inner := Undoer{whole: true, rigour: u.rigour, depth: u.depth, maxDepth: u.maxDepth, report: u.report, outer: u, place: p}
 	inner.read(f)
 	return inner.Advance(value)
 }

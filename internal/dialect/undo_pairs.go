@@ -1,8 +1,6 @@
 package dialect
 
 import (
-	"strings"
-
 	"github.com/structout/structout/internal/report"
 	"github.com/structout/structout/internal/syntax"
 )
@@ -50,17 +48,18 @@ func (u *Undoer) findPair() bool {
 			return false
 		case event == objectEnds:
 			return u.skipPair()
-		case event == memberStarts && strings.EqualFold(ahead.key, "value") && p.valueName == "":
+		case event == memberStarts && p.valueName == "" && u.spells(ahead.key, "value"):
 			p.valueName, p.value = ahead.key, ahead.start
-		case event == memberEnds && strings.EqualFold(ahead.key, "key") && p.key == "":
+		case event == memberStarts:
+		case p.key == "" && u.spells(ahead.key, "key"):
 			p.keyName, p.key = ahead.key, ahead.value(u.text)
-		case event == memberEnds && strings.EqualFold(ahead.key, "key"):
-			u.issue(memberTwice, ahead.value(u.text), report.ErrAmbiguous, ahead.key)
+		case p.valueName == "": // endPair sees those after the value
+			u.strayInPair(ahead.key, ahead.value(u.text), ahead.key)
 		}
 	}
 	list := u.top()
 	values := list.form.rest
-	u.stack = append(u.stack, frame{next: (*Undoer).endPair, key: p.valueName, keyName: p.keyName, index: -1, owner: list.owner, place: list.place})
+	u.stack = append(u.stack, frame{next: (*Undoer).endPair, key: p.valueName, pair: *p, index: -1, owner: list.owner, place: list.place})
 	u.pos = p.value
 	switch syntax.KindOf(p.key[0]) {
 	case syntax.String:
@@ -68,10 +67,11 @@ func (u *Undoer) findPair() bool {
 	case syntax.Number:
 		u.entry(p.key, `"`+p.key+`"`, values)
 	default:
-		u.top().key = p.keyName
-		u.issue(report.StringType, p.key, nil)
-		u.top().key = p.valueName
+		u.keyIssue(report.StringType, nil)
 		return u.hold(ignore)
+	}
+	if p.keyName != "key" || p.valueName != "value" {
+		u.repair(report.KeyCase)
 	}
 	if u.place != nil {
 		u.place.keyName = p.keyName
@@ -95,22 +95,27 @@ func (u *Undoer) skipPair() bool {
 // endPair passes over what follows the value of a pair.
 func (u *Undoer) endPair() bool {
 	u.endEntry()
-	if u.pos = nextToken(u.text, u.pos); u.pos == len(u.text) {
-		return false
+	return u.leave(func(u *Undoer, key, value string) {
+		if key != u.top().pair.keyName {
+			u.strayInPair(key, value)
+		}
+	})
+}
+
+// strayInPair judges a member that is neither the key nor the value.
+func (u *Undoer) strayInPair(key, value string, step ...any) {
+	if u.spells(key, "key") || u.spells(key, "value") {
+		u.issue(memberTwice, value, report.ErrAmbiguous, step...)
+	} else {
+		u.extra(value, step...)
 	}
-	if u.text[u.pos] == '}' {
-		return u.close("")
-	}
-	key, _, start := readKey(u.text, u.pos)
-	if start == len(u.text) {
-		return false
-	}
+}
+
+// keyIssue reports a problem with the key of the pair being read.
+func (u *Undoer) keyIssue(p report.Problem, cause error) {
 	f := u.top()
-	f.key, u.pos = key, start
-	if key != f.keyName && (strings.EqualFold(key, "key") || strings.EqualFold(key, "value")) {
-		return u.hold(func(u *Undoer, value string) { u.issue(memberTwice, value, report.ErrAmbiguous) })
-	}
-	return u.hold(ignore)
+	f.key = f.pair.keyName
+	u.issue(p, f.pair.key, cause)
 }
 
 // entry writes a key, and goes on to its value at pos.
@@ -150,6 +155,8 @@ func (u *Undoer) compare(entries map[string]entry, key, written string, f *form)
 	}
 	if syntax.Tree(u.inner(written, f, nil)).Canonical() == first.canonical {
 		u.repair(report.DuplicateKey)
+	} else if u.top().pair.key != "" {
+		u.keyIssue(keyTwice, report.ErrAmbiguous)
 	} else {
 		u.issue(keyTwice, written, report.ErrAmbiguous)
 	}

@@ -1,7 +1,7 @@
 package dialect
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/structout/structout/internal/report"
 	"github.com/structout/structout/internal/syntax"
@@ -16,22 +16,25 @@ var unclearWrapper = report.Problem{
 type wrapper struct {
 	written syntax.Kind // of the value under the key
 	plain   syntax.Kind // of the root itself
-	// owned is the kinds that a plain root may have under that very key.
+	// What a plain root may have: these folded keys, any key if it is open, and
+	// these kinds under "response" itself.
+	keys  set
+	open  bool
 	owned syntax.Kind
 }
 
 func newWrapper(root *slot, written syntax.Kind) *wrapper {
-	w := &wrapper{written: written, plain: root.kinds()}
+	w := &wrapper{written: written, plain: root.kinds(), keys: set{}}
+	takesAnyKey := func(values syntax.Kind) { w.open, w.owned = true, w.owned|values }
 	for _, o := range root.options {
 		if o.kind == syntax.AnyKind {
-			w.owned = syntax.AnyKind
-		}
-		if o.kind == syntax.Object && o.rest != nil {
-			w.owned |= o.rest.kinds()
+			takesAnyKey(syntax.AnyKind)
+		} else if o.kind == syntax.Object && o.rest != nil {
+			takesAnyKey(o.rest.kinds())
 		}
 		for _, p := range o.properties {
-			if p.spliced {
-				w.owned |= p.slot.options[0].rest.kinds()
+			if w.keys[fold(p.name)] = true; p.spliced {
+				takesAnyKey(p.slot.options[0].rest.kinds())
 			} else if fold(p.name) == wrapperKey {
 				w.owned |= p.slot.kinds() | syntax.Null
 			}
@@ -44,7 +47,7 @@ func newWrapper(root *slot, written syntax.Kind) *wrapper {
 func plainWrapper(doc *syntax.Value) *wrapper {
 	root, err := newReader(doc).read()
 	if err != nil {
-		return &wrapper{syntax.AnyKind, syntax.AnyKind, syntax.AnyKind}
+		root = &slot{options: []option{{shape: &shape{kind: syntax.AnyKind}}}}
 	}
 	return newWrapper(root, root.kinds())
 }
@@ -73,85 +76,102 @@ func (u *Undoer) readBare() bool {
 }
 
 // findWrapper looks ahead until it is clear whether the object at pos is the
-// wrapper. To wait for the end would stop all streaming, so a stream goes by
-// the first member. The two differ only if a reply has "response" beside other
-// keys, which the schema forbids.
+// wrapper. To wait for its end would stop all streaming, so a stream takes the
+// first member to be the only one. That is wrong only if "response" has
+// siblings, which the adapted schema forbids.
 func (u *Undoer) findWrapper() bool {
 	w := u.wrapper
+	mayBeBare := w.plain&syntax.Object != 0
 	for {
 		event := u.ahead.next(u.text)
-		switch isKey := fold(u.ahead.key) == wrapperKey; {
+		switch isKey := u.spells(u.ahead.key, wrapperKey); {
 		case event == wait:
 			return false
-		case event == objectEnds, !isKey && !u.whole && w.plain&syntax.Object != 0:
+		case event == objectEnds, !isKey && !u.whole && mayBeBare:
 			return u.readBare()
 		case !isKey:
 			continue
+		case !mayBeBare:
+			return u.openWrapper()
 		}
 		kind := syntax.KindOf(u.text[u.ahead.start])
+		fits := (w.written|w.plain)&kind != 0
 		switch {
-		case w.owned == 0:
-			return u.openWrapper()
-		case event == memberStarts && (u.whole || kind == syntax.String && w.written&kind == 0):
+		case event == memberStarts && (u.whole || !fits):
 			continue
+		case u.whole && (u.ahead.count > 1 || u.text[syntax.SkipSpace(u.text, u.ahead.scout.Pos)] != '}'):
+			return u.weighSiblings(kind, fits)
+		case fits || w.owned == 0:
+			return u.openWrapper()
+		case !u.isEncoded(kind):
+			return u.readBare()
+		case w.owned&kind == 0:
+			return u.openWrapper()
 		}
-		return u.weighWrapper(kind)
+		return u.readUnclear()
 	}
 }
 
-// weighWrapper decides for a root that may have the key "response" itself.
-func (u *Undoer) weighWrapper(kind syntax.Kind) bool {
-	w, value := u.wrapper, u.ahead.value(u.text)
-	alone := u.ahead.count == 1 && (!u.whole || u.text[syntax.SkipSpace(u.text, u.ahead.scout.Pos)] == '}')
-	// An object is the plain form of a map or of JSON in a string.
-	fits := w.written&kind != 0 || w.plain&^w.owned&kind != 0
-	if alone && fits {
-		return u.openWrapper()
+// weighSiblings decides for an object that has other keys beside "response".
+func (u *Undoer) weighSiblings(kind syntax.Kind, fits bool) bool {
+	w := u.wrapper
+	if !u.isEncoded(kind) && (!fits || w.owned&kind != 0) {
+		return u.readBare()
 	}
-	encoded := false
+	if w.open || slices.ContainsFunc(syntax.Tree(u.text).Members, func(m syntax.Member) bool { return w.keys[fold(m.Key)] }) {
+		return u.readUnclear()
+	}
+	return u.openWrapper()
+}
+
+// isEncoded reports whether the value under "response" looks like the whole
+// answer, as pairs or as JSON in a string.
+func (u *Undoer) isEncoded(kind syntax.Kind) bool {
+	value := u.ahead.value(u.text)
 	if kind == syntax.String {
-		_, encoded = stringified(value, w.written|w.plain, u.maxDepth)
-	} else if kind == syntax.Array && u.form != nil && u.form.pairs && u.whole {
-		first := syntax.Tree(value).Items
-		encoded = len(first) > 0 && first[0].Get("key") != nil && first[0].Get("value") != nil
+		_, ok := stringified(value, u.wrapper.written|u.wrapper.plain, u.maxDepth)
+		return ok
 	}
-	switch {
-	case encoded && w.owned&kind != 0:
-		u.issue(unclearWrapper, value, report.ErrAmbiguous, u.ahead.key)
-	case encoded, w.owned&kind == 0 && fits:
-		return u.openWrapper()
+	if kind != syntax.Array || u.form == nil || !u.form.pairs {
+		return false
 	}
-	return u.readBare()
+	items := syntax.Tree(value).Items
+	return len(items) > 0 && items[0].Get("key") != nil && items[0].Get("value") != nil
+}
+
+// readUnclear reads an object that could be the wrapper or the root itself.
+func (u *Undoer) readUnclear() bool {
+	u.issue(unclearWrapper, u.ahead.value(u.text), report.ErrAmbiguous, u.ahead.key)
+	return u.openWrapper()
 }
 
 // openWrapper goes to the value of the member that the lookahead is on.
 func (u *Undoer) openWrapper() bool {
+	if u.forbidExtra {
+		for before := lookInto(u.pos); before.next(u.text) == memberStarts && before.count < u.ahead.count; {
+			before.next(u.text)
+			u.extra(before.value(u.text), before.key)
+		}
+	}
 	u.stack = append(u.stack, frame{next: (*Undoer).closeWrapper, key: u.ahead.key, index: -1})
+	if u.ahead.key != wrapperKey {
+		u.repair(report.KeyCase)
+	}
 	if u.pos = u.ahead.start; u.place != nil {
 		u.place.steps = []any{u.ahead.key}
 	}
-	if u.form == nil && u.text[u.pos] == '"' && u.wrapper.written&syntax.String == 0 {
+	if u.form == nil && u.text[u.pos] == '"' { // it may be stringified
 		return u.read(&form{kinds: u.wrapper.written})
 	}
 	return u.read(u.form)
 }
 
-// closeWrapper passes over the keys after "response", as over any unknown key,
-// unless one is that key again in another case.
 func (u *Undoer) closeWrapper() bool {
-	if u.pos = nextToken(u.text, u.pos); u.pos == len(u.text) {
-		return false
-	}
-	if u.text[u.pos] == '}' {
-		u.step = nil
-		return true
-	}
-	key, _, start := readKey(u.text, u.pos)
-	if start == len(u.text) {
-		return false
-	}
-	if u.top().key, u.pos = key, start; strings.EqualFold(key, wrapperKey) {
-		return u.hold(func(u *Undoer, value string) { u.issue(unclearWrapper, value, report.ErrAmbiguous) })
-	}
-	return u.hold(ignore)
+	return u.leave(func(u *Undoer, key, value string) {
+		if u.spells(key, wrapperKey) {
+			u.issue(unclearWrapper, value, report.ErrAmbiguous)
+		} else {
+			u.extra(value)
+		}
+	})
 }

@@ -91,46 +91,42 @@ func (w *writer) record(properties ...syntax.Member) *syntax.Value {
 func (w *writer) slot(s *slot, p *property) described {
 	options := slices.DeleteFunc(slices.Collect(s.native()), func(o option) bool { return o.kind == syntax.Null })
 	null := s.nullable() && !p.dropsNull || p.addsNull
+	var d described
 	var branches []described
-	notes := s.notes
-	for _, o := range options {
-		own := o.notes
-		if len(options) == 1 && s.asText == 0 {
-			notes, own = slices.Concat(notes, own), nil
+	if len(options) == 1 && s.asText == 0 {
+		branches = append(branches, w.option(options[0].shape, slices.Concat(s.notes, options[0].notes), p.name, null))
+	} else {
+		d.words = noteWords(s.notes, p.name)
+		for _, o := range options {
+			branches = append(branches, w.option(o.shape, o.notes, p.name, false))
 		}
-		alone := len(options) == 1 && s.asText == 0 && !null
-		if !w.isShared(o.shape) || w.countsUnions && len(noteWords(o.foreign(own, notes, alone), p.name)) > 0 {
-			d := w.shape(o.shape)
-			branches = append(branches, described{d.schema, append(noteWords(own, p.name), d.words...)})
-			continue
+		if s.asText != 0 {
+			branches = append(branches, w.text(s))
 		}
-		if len(options) == 1 {
-			notes = o.foreign(nil, notes, true)
-		}
-		branches = append(branches, described{w.ref(o.shape), noteWords(o.foreign(own, nil, false), p.name)})
 	}
-	if s.asText != 0 {
-		branches = append(branches, w.text(s))
-	}
-	d := described{words: noteWords(notes, p.name)}
 	if len(branches) == 1 {
 		d.words, branches[0].words = append(d.words, branches[0].words...), nil
 	}
 	w.checkOneOf(&d, s)
 	if len(s.options) == 0 {
-		w.lose(s.at, "not", "no value fits here, which "+w.provider.name+" cannot say")
+		w.lose(s.at, "not", "no value fits here, which "+w.name+" cannot say")
 	}
 	d.schema = w.union(branches, null || len(branches) == 0)
 	return d
 }
 
-// foreign returns own, and outer too if wanted, without the notes that the
-// definition of s has itself.
-func (s *shape) foreign(own, outer []note, wanted bool) []note {
-	if wanted {
-		own = slices.Concat(outer, own)
+// option writes s, or a reference to it. A reference with a description needs
+// an anyOf to hold that: inUnion says that it has one anyway.
+func (w *writer) option(s *shape, notes []note, name string, inUnion bool) described {
+	if w.isShared(s) {
+		words := noteWords(slices.DeleteFunc(slices.Clone(notes), func(n note) bool { return slices.Contains(s.parts, n.at) }), name)
+		if len(words) == 0 || inUnion || !w.countsUnions {
+			return described{w.ref(s), words}
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(own), func(n note) bool { return slices.Contains(s.parts, n.at) })
+	d := w.shape(s)
+	d.words = append(noteWords(notes, name), d.words...)
+	return d
 }
 
 func (w *writer) union(branches []described, null bool) *syntax.Value {
@@ -190,7 +186,10 @@ func (w *writer) text(s *slot) described {
 	case len(options) == 1 && only.bare && only.enum == nil:
 		d.words = append(noteWords(only.notes, ""), "A JSON object, written in a string.")
 	default:
-		d.words = []string{"JSON, written in a string, that matches this schema: " + w.quote(s.at)}
+		d.words = []string{"JSON, written in a string, that matches the schema " + w.quote(schemaOf(options)) + "."}
+		if s.kinds()&syntax.String != 0 {
+			d.words = append(d.words, `A string keeps its quotes, as in "\"text\"".`)
+		}
 		keyword := "type"
 		for _, stated := range []string{"enum", "const", "anyOf", "oneOf"} {
 			if s.at.Get(stated) != nil {
@@ -204,6 +203,24 @@ func (w *writer) text(s *slot) described {
 		w.drop(&d, r)
 	}
 	return d
+}
+
+// schemaOf returns the original schema of some options of a slot.
+func schemaOf(options []option) *syntax.Value {
+	var schemas []*syntax.Value
+	for i, o := range options {
+		switch {
+		case i > 0 && slices.Equal(o.parts, options[i-1].parts): // another of its kinds
+		case len(o.parts) == 1:
+			schemas = append(schemas, o.parts[0])
+		default:
+			schemas = append(schemas, object(member("allOf", array(o.parts...))))
+		}
+	}
+	if len(schemas) == 1 {
+		return schemas[0]
+	}
+	return object(member("anyOf", array(schemas...)))
 }
 
 // isShared reports whether s is written once, in $defs.

@@ -94,8 +94,10 @@ func (w *writer) presence(d *described, p *property) {
 	switch {
 	case p.required && p.omissible && p.fill == "":
 		d.words = append(d.words, "Required.")
-		w.lose(p.slot.at, "required", "made optional, as "+w.provider.name+" needs for recursion")
+		w.lose(p.slot.at, "required", "made optional, as "+w.name+" needs for recursion")
 	case p.required:
+	case p.dropsNull && slices.ContainsFunc(p.slot.notes, func(n note) bool { return n.keyword == "default" && n.value.Kind != syntax.Null }):
+		w.lose(p.slot.at, "type", "null cannot be written, and to leave it out means its default")
 	case p.dropsNull:
 		w.lose(p.slot.at, OptionalAndNullable, "it can be left out, but null cannot be written")
 	case !p.omissible && !p.addsNull:
