@@ -1,0 +1,69 @@
+package adapter
+
+import (
+	"context"
+	"iter"
+
+	"github.com/structout/structout/chat"
+)
+
+// Exchange makes one request and reads the answer into reply. Between the
+// events of a stream it checks ctx, which also ends when the reader leaves.
+type Exchange func(ctx context.Context, req *chat.Request, reply *Reply) error
+
+// Complete is a model's Complete method.
+func Complete(ctx context.Context, req *chat.Request, exchange Exchange) (*chat.Response, error) {
+	return run(ctx, req, exchange, nil)
+}
+
+// Stream is a model's Stream method.
+func Stream(ctx context.Context, req *chat.Request, exchange Exchange) iter.Seq2[chat.Delta, error] {
+	return func(yield func(chat.Delta, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		left := false
+		resp, err := run(ctx, req, exchange, func(delta chat.Delta) {
+			if !left && !yield(delta, nil) {
+				left = true
+				cancel()
+			}
+		})
+		if !left {
+			yield(chat.Delta{Response: resp}, err)
+		}
+	}
+}
+
+func run(ctx context.Context, req *chat.Request, exchange Exchange, emit func(chat.Delta)) (*chat.Response, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	reply := &Reply{emit: emit}
+	if req != nil {
+		for _, m := range req.Messages {
+			for _, call := range m.ToolCalls {
+				reply.take(call.ID)
+			}
+		}
+	}
+	if err := exchange(ctx, req, reply); err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, err
+	}
+	return reply.Response(), nil
+}
+
+// Convert reads a reply that the caller's own SDK call gave. err is that
+// call's error: read sees it unless it is a context's, which passes through.
+func Convert(err error, read func(*Reply) error) (*chat.Response, error) {
+	if fromContext(err) {
+		return nil, err
+	}
+	var reply Reply
+	if err := read(&reply); err != nil {
+		return nil, err
+	}
+	return reply.Response(), nil
+}

@@ -1,0 +1,118 @@
+// Package anthropic is a [chat.Model] on Anthropic's official SDK, for the
+// Messages API.
+//
+// A Model makes one HTTP request for each call: it turns the SDK's retries
+// off, so that they cannot multiply with those of structout's retry package.
+//
+// To make the SDK call yourself, use [Model.Params] and [FromMessage].
+package anthropic
+
+import (
+	"context"
+	"iter"
+	"net/http"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/adapter"
+)
+
+const provider = "anthropic"
+
+// Model is one model behind a client. It is safe for concurrent use.
+type Model struct {
+	client  sdk.Client
+	name    string
+	profile chat.Profile
+	edits   []func(*sdk.MessageNewParams)
+}
+
+// Option configures a [Model].
+type Option struct {
+	apply func(*Model)
+}
+
+// WithProfile replaces the profile that the model's name suggests.
+func WithProfile(p chat.Profile) Option {
+	return Option{func(m *Model) { m.profile = p }}
+}
+
+// WithParams has edit change each request before it is sent, for settings such
+// as thinking, caching or server tools. The API refuses a forced tool call
+// beside thinking of the type "enabled": with that, also give a profile that
+// has NoForcedTool.
+func WithParams(edit func(*sdk.MessageNewParams)) Option {
+	return Option{func(m *Model) { m.edits = append(m.edits, edit) }}
+}
+
+// New returns the model of that name. The client holds the key and the base URL.
+func New(client sdk.Client, model string, opts ...Option) *Model {
+	m := &Model{client: client, name: model, profile: adapter.ByPrefix(profiles, baseName(model))}
+	for _, opt := range opts {
+		if opt.apply != nil {
+			opt.apply(m)
+		}
+	}
+	return m
+}
+
+// Profile says what the model offers.
+func (m *Model) Profile() chat.Profile { return m.profile }
+
+// Complete implements [chat.Model]. A token cap so high that the SDK insists
+// on a stream gets one.
+func (m *Model) Complete(ctx context.Context, req *chat.Request) (*chat.Response, error) {
+	return adapter.Complete(ctx, req, func(ctx context.Context, req *chat.Request, reply *adapter.Reply) error {
+		params, err := m.Params(req)
+		if err != nil {
+			return err
+		}
+		if _, err := sdk.CalculateNonStreamingTimeout(int(params.MaxTokens), params.Model, m.client.Messages.Options); err != nil {
+			return m.stream(ctx, params, reply)
+		}
+		var resp *http.Response
+		message, err := m.client.Messages.New(ctx, params, option.WithMaxRetries(0), option.WithResponseInto(&resp))
+		if err != nil {
+			return fault(err, resp != nil)
+		}
+		return readMessage(message, reply)
+	})
+}
+
+// Stream is Complete in pieces; see [chat.StreamOf].
+func (m *Model) Stream(ctx context.Context, req *chat.Request) iter.Seq2[chat.Delta, error] {
+	return adapter.Stream(ctx, req, func(ctx context.Context, req *chat.Request, reply *adapter.Reply) error {
+		params, err := m.Params(req)
+		if err != nil {
+			return err
+		}
+		return m.stream(ctx, params, reply)
+	})
+}
+
+func (m *Model) stream(ctx context.Context, params sdk.MessageNewParams, reply *adapter.Reply) error {
+	events := m.client.Messages.NewStreaming(ctx, params, option.WithMaxRetries(0))
+	defer events.Close() //nolint:errcheck // only read
+	if err := events.Err(); err != nil {
+		return fault(err, false)
+	}
+	r := &reader{reply: reply}
+	for events.Next() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		event, err := adapter.Parse(events.Current().RawJSON())
+		if err != nil {
+			return adapter.Broken(provider, err)
+		}
+		if last, err := r.event(event); last || err != nil {
+			return err
+		}
+	}
+	if err := events.Err(); err != nil {
+		return fault(err, true)
+	}
+	return adapter.Broken(provider, adapter.ErrEndedEarly)
+}

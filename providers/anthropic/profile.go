@@ -1,0 +1,52 @@
+package anthropic
+
+import (
+	"strings"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/schema"
+)
+
+var (
+	// toolsOnly has no dialect, since strict tools came with native output.
+	toolsOnly = chat.Profile{}
+	full      = chat.Profile{Native: true, NativeWithTools: true, Dialect: schema.Anthropic}
+	unforced  = chat.Profile{Native: true, NativeWithTools: true, NoForcedTool: true, Dialect: schema.Anthropic}
+)
+
+// profiles goes by the longest prefix of a name.
+var profiles = map[string]chat.Profile{
+	"":                  toolsOnly, // compatible servers may ignore a format
+	"claude-":           unforced,
+	"claude-3":          toolsOnly,
+	"claude-haiku-4-5":  full,
+	"claude-sonnet-4":   toolsOnly,
+	"claude-sonnet-4-5": full,
+	"claude-sonnet-4-6": full,
+	"claude-sonnet-5":   full,
+	"claude-sonnet-5-5": unforced,
+	"claude-opus-4":     toolsOnly,
+	"claude-opus-4-1":   full,
+	"claude-opus-4-5":   full,
+	"claude-opus-4-6":   full,
+	"claude-opus-4-7":   full,
+	"claude-opus-4-8":   full,
+	"claude-opus-5":     full,
+	"claude-opus-5-5":   unforced,
+}
+
+// maxTokens is the cap of a request that sets none, by the longest prefix of a
+// name. The API needs one, and the SDK takes these without a stream.
+var maxTokens = map[string]int{
+	"":                8192,
+	"claude-3-haiku":  4096,
+	"claude-3-opus":   4096,
+	"claude-3-sonnet": 4096,
+}
+
+// baseName undoes the spellings of Bedrock and of gateways, such as
+// "us.anthropic.claude-opus-5" and "anthropic/claude-sonnet-4.5".
+func baseName(model string) string {
+	model = strings.ReplaceAll(strings.ToLower(model), ".", "-")
+	return model[max(strings.Index(model, "claude-"), 0):]
+}

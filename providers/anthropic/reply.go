@@ -1,0 +1,226 @@
+package anthropic
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/adapter"
+)
+
+// stateKey holds the content blocks of a message, less the input of calls.
+const stateKey = "anthropic"
+
+// FromMessage converts the results of a Messages call, as [Model.Complete]
+// would. It also takes a message accumulated from a stream, with the stream's
+// error.
+func FromMessage(message *sdk.Message, err error) (*chat.Response, error) {
+	return adapter.Convert(err, func(reply *adapter.Reply) error {
+		if err != nil {
+			return fault(err, false)
+		}
+		return readMessage(message, reply)
+	})
+}
+
+// fault classifies an error of the SDK. begun says that a response had begun.
+func fault(err error, begun bool) error {
+	if e, ok := errors.AsType[*sdk.Error](err); ok {
+		var header http.Header
+		if e.Response != nil {
+			header = e.Response.Header
+		}
+		body, _ := adapter.Parse(e.RawJSON()) // the status alone will do
+		return adapter.Classify(e.StatusCode, header, adapter.ErrorObject(body), err)
+	}
+	if begun {
+		return adapter.Broken(provider, err)
+	}
+	return adapter.Unanswered(provider, err)
+}
+
+func readMessage(message *sdk.Message, reply *adapter.Reply) error {
+	if message == nil {
+		return adapter.Broken(provider, errors.New("no response"))
+	}
+	body, err := adapter.Parse(message.RawJSON())
+	if err != nil {
+		if body, err = adapter.Encode(message); err != nil { // built by the caller
+			return fmt.Errorf("%s: %w", provider, err)
+		}
+	}
+	if object := adapter.ErrorObject(body); object.Exists() {
+		return adapter.Classify(0, nil, object, fmt.Errorf("%s: %s", provider, object.Get("message").Text()))
+	}
+	r := &reader{reply: reply}
+	r.readMessage(body)
+	return r.end()
+}
+
+func describe(block adapter.JSON) (adapter.Kind, string) {
+	switch block.Get("type").Text() {
+	case "thinking", "redacted_thinking":
+		return adapter.Reasoning, ""
+	case "text":
+		return adapter.Text, block.Get("text").Text()
+	case "tool_use":
+		return adapter.Call, block.Get("name").Text()
+	}
+	return adapter.Other, ""
+}
+
+// reader reads a message or its events. The SDK's accumulator would not do:
+// it turns input that was cut off into {}.
+type reader struct {
+	reply   *adapter.Reply
+	blocks  []*block
+	byIndex map[int]*block
+	usage   adapter.JSON
+	stop    adapter.JSON // holds stop_reason and stop_details
+}
+
+// block is a content block, and what deltas have added to its fields.
+type block struct {
+	start     adapter.JSON
+	call      *adapter.OpenCall
+	added     map[string]*strings.Builder
+	citations []adapter.JSON
+}
+
+func (r *reader) event(event adapter.JSON) (last bool, err error) {
+	switch index := event.Get("index").Int(); event.Get("type").Text() {
+	case "message_start":
+		r.readMessage(event.Get("message"))
+	case "content_block_start":
+		r.start(index, event.Get("content_block"))
+	case "content_block_delta":
+		if r.byIndex[index] == nil {
+			return true, adapter.Broken(provider, fmt.Errorf("block %d has a delta but no start", index))
+		}
+		r.extend(r.byIndex[index], event.Get("delta"))
+	case "message_delta":
+		if event.Get("delta", "stop_reason").Exists() {
+			r.stop = event.Get("delta")
+		}
+		r.addUsage(event.Get("usage"))
+	case "message_stop":
+		return true, r.end()
+	}
+	return false, nil
+}
+
+func (r *reader) readMessage(message adapter.JSON) {
+	for i, content := range message.Get("content").Items() {
+		r.start(i, content)
+	}
+	r.stop = message
+	r.addUsage(message.Get("usage"))
+}
+
+// addUsage takes running totals; one that is left out stands.
+func (r *reader) addUsage(usage adapter.JSON) {
+	for _, key := range usage.Keys() {
+		r.usage = r.usage.With(key, usage.Get(key).Or(r.usage.Get(key)))
+	}
+}
+
+func (r *reader) start(index int, content adapter.JSON) {
+	b := &block{start: content, added: map[string]*strings.Builder{}}
+	switch kind, text := describe(content); kind {
+	case adapter.Text:
+		r.reply.AddText(text)
+	case adapter.Call:
+		b.call = r.reply.AddCall(content.Get("id").Text(), text)
+	}
+	if r.byIndex == nil {
+		r.byIndex = map[int]*block{}
+	}
+	r.blocks, r.byIndex[index] = append(r.blocks, b), b
+}
+
+func (r *reader) extend(b *block, delta adapter.JSON) {
+	if citation := delta.Get("citation"); citation.Exists() {
+		b.citations = append(b.citations, citation)
+	}
+	if b.call != nil {
+		b.call.AddArgs(delta.Get("partial_json").Text())
+		return
+	}
+	r.reply.AddText(delta.Get("text").Text())
+	for _, key := range delta.Keys() {
+		if key != "type" && delta.Get(key).IsString() {
+			if b.added[key] == nil {
+				b.added[key] = new(strings.Builder)
+			}
+			b.added[key].WriteString(delta.Get(key).Text())
+		}
+	}
+}
+
+// whole returns the block as a reply that was not streamed has it.
+func (b *block) whole() adapter.JSON {
+	if b.call != nil {
+		return b.start.Without("input")
+	}
+	whole := b.start
+	for key, added := range b.added {
+		if key != "partial_json" {
+			whole = whole.WithText(key, whole.Get(key).Text()+added.String())
+		} else if input, err := adapter.Parse(added.String()); err == nil {
+			whole = whole.With("input", input)
+		}
+	}
+	if len(b.citations) > 0 {
+		whole = whole.With("citations", adapter.Array(b.citations...))
+	}
+	return whole
+}
+
+var finishes = map[string]chat.Finish{
+	"end_turn":                      chat.FinishStop,
+	"tool_use":                      chat.FinishStop,
+	"stop_sequence":                 chat.FinishStop,
+	"max_tokens":                    chat.FinishLength,
+	"model_context_window_exceeded": chat.FinishLength,
+	"pause_turn":                    chat.FinishPaused,
+}
+
+func (r *reader) end() error {
+	switch reason := r.stop.Get("stop_reason").Text(); reason {
+	case "":
+		return adapter.Broken(provider, errors.New("the message has no stop reason"))
+	case "refusal":
+		details := r.stop.Get("stop_details")
+		r.reply.Refuse(cmp.Or(details.Get("explanation").Text(), details.Get("category").Text()))
+	default:
+		r.reply.Finish = cmp.Or(finishes[reason], chat.Finish(reason))
+	}
+	cached := r.usage.Get("cache_read_input_tokens").Int()
+	r.reply.Usage = chat.Usage{
+		InputTokens:     r.usage.Get("input_tokens").Int() + r.usage.Get("cache_creation_input_tokens").Int() + cached,
+		OutputTokens:    r.usage.Get("output_tokens").Int(),
+		CachedTokens:    cached,
+		ReasoningTokens: r.usage.Get("output_tokens_details", "thinking_tokens").Int(),
+	}
+	var saved []adapter.JSON
+	needed := false
+	for _, b := range r.blocks {
+		// The {} that opens a streamed call is not what the model wrote.
+		if input := b.start.Get("input"); b.call != nil && b.call.Args() == "" && input.Compact() != "{}" {
+			b.call.AddArgs(input.Arguments())
+		}
+		whole := b.whole()
+		kind, _ := describe(whole)
+		needed = needed || kind == adapter.Reasoning || kind == adapter.Other || len(whole.Get("citations").Items()) > 0
+		saved = append(saved, whole)
+	}
+	if needed {
+		r.reply.Save(stateKey, saved)
+	}
+	return nil
+}

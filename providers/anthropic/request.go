@@ -1,0 +1,163 @@
+package anthropic
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/adapter"
+)
+
+// Params returns req as the parameters of a Messages call. Schemas and
+// thinking blocks are set as raw JSON, which the SDK sends unchanged. A request
+// without MaxTokens gets 8192, or 4096 on the first Claude 3 models.
+func (m *Model) Params(req *chat.Request) (sdk.MessageNewParams, error) {
+	params, err := m.params(req)
+	if err != nil {
+		return params, fmt.Errorf("%s: %w", provider, err)
+	}
+	for _, edit := range m.edits {
+		edit(&params)
+	}
+	return params, nil
+}
+
+func (m *Model) params(req *chat.Request) (sdk.MessageNewParams, error) {
+	params := sdk.MessageNewParams{Model: m.name}
+	r, err := adapter.Prepare(req, adapter.Identifier)
+	if err != nil {
+		return params, err
+	}
+	if r.Temperature != nil {
+		return params, errors.New("the Messages API takes no temperature: leave Request.Temperature nil")
+	}
+	params.MaxTokens = int64(cmp.Or(r.MaxTokens, adapter.ByPrefix(maxTokens, baseName(m.name))))
+	system, turns := r.SplitSystem()
+	for _, text := range system {
+		params.System = append(params.System, sdk.TextBlockParam{Text: text})
+	}
+	for _, tool := range r.Tools {
+		params.Tools = append(params.Tools, toolParam(tool))
+	}
+	switch {
+	case r.ToolChoice == chat.ToolChoiceRequired:
+		params.ToolChoice.OfAny = &sdk.ToolChoiceAnyParam{}
+	case r.ToolChoice == chat.ToolChoiceNone && len(r.Tools) > 0:
+		params.ToolChoice.OfNone = new(sdk.NewToolChoiceNoneParam())
+	}
+	if r.Format != nil {
+		params.OutputConfig.Format.SetExtraFields(map[string]any{"schema": r.DescribedSchema()})
+	}
+	params.Messages, err = messages(turns)
+	return params, err
+}
+
+func toolParam(tool chat.Tool) sdk.ToolUnionParam {
+	p := &sdk.ToolParam{Name: tool.Name, InputSchema: param.Override[sdk.ToolInputSchemaParam](tool.Schema)}
+	if tool.Description != "" {
+		p.Description = sdk.String(tool.Description)
+	}
+	if tool.Strict {
+		p.Strict = sdk.Bool(true)
+	}
+	return sdk.ToolUnionParam{OfTool: p}
+}
+
+// messages leaves out blank text and empty turns, which the API refuses. It
+// joins turns of one role itself.
+func messages(turns []adapter.Turn) ([]sdk.MessageParam, error) {
+	var list []sdk.MessageParam
+	for _, turn := range turns {
+		if turn.Role == chat.RoleAssistant {
+			if blocks := assistantBlocks(turn.Message); len(blocks) > 0 {
+				list = append(list, sdk.NewAssistantMessage(blocks...))
+			}
+		}
+		blocks, err := userBlocks(turn)
+		if err != nil {
+			return nil, err
+		}
+		if len(blocks) > 0 {
+			list = append(list, sdk.NewUserMessage(blocks...))
+		}
+	}
+	if len(list) == 0 {
+		return nil, errors.New("the request needs a user message that is not empty")
+	}
+	return list, nil
+}
+
+// userBlocks returns a user's turn, or the answers to an assistant's.
+func userBlocks(turn adapter.Turn) ([]sdk.ContentBlockParamUnion, error) {
+	var blocks []sdk.ContentBlockParamUnion
+	for i, answer := range turn.Answers {
+		if answer.IsError && adapter.Blank(answer.Text) {
+			answer.Text = "Error" // the API wants content beside is_error
+		}
+		block := sdk.NewToolResultBlock(turn.ToolCalls[i].ID, answer.Text, answer.IsError)
+		if adapter.Blank(answer.Text) {
+			block.OfToolResult.Content = nil
+		}
+		blocks = append(blocks, block)
+	}
+	for _, file := range turn.Files {
+		block, err := fileBlock(file)
+		if err != nil {
+			return nil, err
+		}
+		blocks = append(blocks, block)
+	}
+	if turn.Role == chat.RoleUser && !adapter.Blank(turn.Text) {
+		blocks = append(blocks, sdk.NewTextBlock(turn.Text))
+	}
+	return blocks, nil
+}
+
+func fileBlock(file chat.File) (block sdk.ContentBlockParamUnion, err error) {
+	data := base64.StdEncoding.EncodeToString(file.Data)
+	switch file.MediaType {
+	case "image/jpeg", "image/png", "image/gif", "image/webp":
+		if file.URL != "" {
+			return sdk.NewImageBlock(sdk.URLImageSourceParam{URL: file.URL}), nil
+		}
+		return sdk.NewImageBlockBase64(file.MediaType, data), nil
+	case "application/pdf":
+		block = sdk.NewDocumentBlock(sdk.Base64PDFSourceParam{Data: data})
+		if file.URL != "" {
+			block = sdk.NewDocumentBlock(sdk.URLPDFSourceParam{URL: file.URL})
+		}
+		if file.Name != "" {
+			block.OfDocument.Title = sdk.String(file.Name)
+		}
+		return block, nil
+	}
+	return block, fmt.Errorf("a file of type %q is not a JPEG, PNG, GIF, WebP or PDF", file.MediaType)
+}
+
+func assistantBlocks(m chat.Message) []sdk.ContentBlockParamUnion {
+	var blocks []sdk.ContentBlockParamUnion
+	raw := func(block adapter.JSON) sdk.ContentBlockParamUnion {
+		return param.Override[sdk.ContentBlockParamUnion](block.Raw())
+	}
+	for _, b := range adapter.Replay(m, adapter.Saved(m, stateKey), describe) {
+		switch {
+		case b.Kind == adapter.Call && b.Saved.Exists():
+			input, _ := adapter.Parse(b.Call.Args) // made an object by Prepare
+			blocks = append(blocks, raw(b.Saved.WithText("id", b.Call.ID).WithText("name", b.Call.Name).With("input", input)))
+		case b.Kind == adapter.Call:
+			blocks = append(blocks, sdk.NewToolUseBlock(b.Call.ID, json.RawMessage(b.Call.Args), b.Call.Name))
+		case b.Kind == adapter.Text && adapter.Blank(b.Text):
+		case b.Edited:
+			blocks = append(blocks, sdk.NewTextBlock(b.Text))
+		default:
+			blocks = append(blocks, raw(b.Saved))
+		}
+	}
+	return blocks
+}

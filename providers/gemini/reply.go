@@ -1,0 +1,224 @@
+package gemini
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"google.golang.org/genai"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/adapter"
+)
+
+// stateKey holds the parts of a candidate, less the arguments of calls.
+const stateKey = "gemini"
+
+// FromResponse converts the results of a GenerateContent call, as
+// [Model.Complete] would, with one exception. The SDK has already decoded the
+// arguments of calls into a map: their keys come out sorted, and a whole
+// number of 2^53 or more, which may have been rounded, is an error.
+func FromResponse(response *genai.GenerateContentResponse, err error) (*chat.Response, error) {
+	return adapter.Convert(err, func(reply *adapter.Reply) error {
+		if err != nil || response == nil {
+			return fault(cmp.Or(err, errors.New("no response")), nil)
+		}
+		body, err := adapter.Encode(response)
+		if err != nil {
+			return fmt.Errorf("%s: %w", provider, err)
+		}
+		for _, part := range body.Get("candidates").First().Get("content", "parts").Items() {
+			if number, ok := findRounded(part.Get("functionCall", "args")); ok {
+				return fmt.Errorf("%s: the SDK may have rounded the argument %s; Model.Complete reads it exactly", provider, number)
+			}
+		}
+		r := &reader{reply: reply}
+		r.read(body)
+		r.readUsage(response.UsageMetadata)
+		return r.end(false)
+	})
+}
+
+var longInteger = regexp.MustCompile(`^-?(\d{16,})$`)
+
+// findRounded finds a whole number that a float64 does not tell from the next.
+// From 1e21 up, a float64 is written with an exponent and claims no digits.
+func findRounded(value adapter.JSON) (string, bool) {
+	const firstUnsure = "9007199254740992"
+	if match := longInteger.FindStringSubmatch(value.Text()); match != nil && !value.IsString() {
+		return value.Text(), len(match[1]) > len(firstUnsure) || match[1] >= firstUnsure
+	}
+	children := value.Items()
+	for _, key := range value.Keys() {
+		children = append(children, value.Get(key))
+	}
+	for _, child := range children {
+		if number, ok := findRounded(child); ok {
+			return number, true
+		}
+	}
+	return "", false
+}
+
+// fault classifies an error of the SDK. resp is the last response, if known.
+func fault(err error, resp *http.Response) error {
+	e, ok := errors.AsType[genai.APIError](err)
+	status, header := e.Code, http.Header(nil)
+	switch {
+	case resp != nil && resp.StatusCode >= 300:
+		status, header = resp.StatusCode, resp.Header
+	case ok:
+	case resp != nil:
+		return adapter.Broken(provider, err)
+	default:
+		return adapter.Unanswered(provider, err)
+	}
+	object, _ := adapter.Encode(e) // it came from JSON
+	failure := adapter.Classify(status, header, object, fmt.Errorf("%s: %w", provider, err))
+	// Google's SDK retries fewer statuses than the others do.
+	failure.Transient = failure.Transient && slices.Contains([]int{408, 429, 500, 502, 503, 504}, status)
+	return failure
+}
+
+func describe(part adapter.JSON) (adapter.Kind, string) {
+	switch {
+	case part.Get("functionCall").Exists():
+		return adapter.Call, part.Get("functionCall", "name").Text()
+	case part.Get("thought").True():
+		return adapter.Reasoning, ""
+	case part.Get("text").Exists() || len(part.Without("thoughtSignature").Keys()) == 0:
+		return adapter.Text, part.Get("text").Text()
+	}
+	return adapter.Other, ""
+}
+
+// reader reads a response or the chunks of one, which have the same shape.
+type reader struct {
+	reply    *adapter.Reply
+	parts    []adapter.JSON
+	run      strings.Builder // the text of the last part, while chunks add to it
+	needed   bool            // the parts hold more than the message does
+	answered bool
+	partial  bool
+	finish   string
+	detail   string
+	blocked  string
+}
+
+func (r *reader) read(body adapter.JSON) {
+	if feedback := body.Get("promptFeedback"); feedback.Get("blockReason").Text() != "" {
+		r.blocked = cmp.Or(feedback.Get("blockReasonMessage").Text(), feedback.Get("blockReason").Text())
+	}
+	for _, candidate := range body.Get("candidates").Items() {
+		if candidate.Get("index").Int() != 0 {
+			continue
+		}
+		r.answered = true
+		for _, part := range candidate.Get("content", "parts").Items() {
+			r.readPart(part)
+		}
+		r.finish = cmp.Or(candidate.Get("finishReason").Text(), r.finish)
+		r.detail = cmp.Or(candidate.Get("finishMessage").Text(), r.detail)
+		return
+	}
+}
+
+func (r *reader) readPart(part adapter.JSON) {
+	kind, text := describe(part)
+	call := part.Get("functionCall")
+	switch kind {
+	case adapter.Text:
+		r.reply.AddText(text)
+		if text == "" && !isSigned(part) {
+			return
+		}
+	case adapter.Call:
+		r.partial = r.partial || call.Get("partialArgs").Exists() || call.Get("willContinue").True()
+		r.reply.AddCall(call.Get("id").Text(), text).AddArgs(call.Get("args").Arguments())
+		part = part.With("functionCall", call.Without("args"))
+	}
+	r.needed = r.needed || isSigned(part) || call.Get("id").Exists() || kind == adapter.Reasoning || kind == adapter.Other
+	r.keep(part)
+}
+
+func isSigned(part adapter.JSON) bool { return part.Get("thoughtSignature").Exists() }
+
+// keep joins the pieces of a text or a thought. A signed part stays apart.
+func (r *reader) keep(part adapter.JSON) {
+	joins := func(p adapter.JSON) bool { return p.Get("text").IsString() && len(p.Without("thought").Keys()) == 1 }
+	n := len(r.parts)
+	if n > 0 && joins(part) && joins(r.parts[n-1]) && part.Get("thought").True() == r.parts[n-1].Get("thought").True() {
+		r.run.WriteString(part.Get("text").Text())
+		r.parts[n-1] = part.WithText("text", r.run.String())
+		return
+	}
+	r.run.Reset()
+	r.run.WriteString(part.Get("text").Text())
+	r.parts = append(r.parts, part)
+}
+
+// readUsage takes the SDK's count, which covers the requests that it added.
+func (r *reader) readUsage(usage *genai.GenerateContentResponseUsageMetadata) {
+	if usage != nil && usage.PromptTokenCount|usage.CandidatesTokenCount|usage.ThoughtsTokenCount != 0 {
+		r.reply.Usage = chat.Usage{
+			InputTokens:     int(usage.PromptTokenCount) + int(usage.ToolUsePromptTokenCount),
+			OutputTokens:    int(usage.CandidatesTokenCount) + int(usage.ThoughtsTokenCount),
+			CachedTokens:    int(usage.CachedContentTokenCount),
+			ReasoningTokens: int(usage.ThoughtsTokenCount),
+		}
+	}
+}
+
+func (r *reader) end(streamed bool) error {
+	unfinished := r.finish == "" || r.finish == string(genai.FinishReasonUnspecified)
+	switch {
+	case r.blocked != "":
+		r.reply.Refuse(r.blocked)
+	case r.partial:
+		return errors.New(provider + ": arguments streamed by JSON path are not supported: turn StreamFunctionCallArguments off")
+	case streamed && unfinished:
+		return adapter.Broken(provider, adapter.ErrEndedEarly)
+	case !r.answered:
+		return adapter.Broken(provider, errors.New("the response has no candidates"))
+	case !unfinished:
+		r.readFinish()
+	}
+	if r.needed {
+		r.reply.Save(stateKey, r.parts)
+	}
+	return nil
+}
+
+func (r *reader) readFinish() {
+	switch genai.FinishReason(r.finish) {
+	case genai.FinishReasonStop:
+		r.reply.Finish = chat.FinishStop
+	case genai.FinishReasonMaxTokens, genai.FinishReasonContinuation: // the SDK did not continue
+		r.reply.Finish = chat.FinishLength
+	case genai.FinishReasonSafety, genai.FinishReasonRecitation, genai.FinishReasonBlocklist,
+		genai.FinishReasonProhibitedContent, genai.FinishReasonSPII, genai.FinishReasonLanguage,
+		genai.FinishReasonModelArmor, genai.FinishReasonEscalation, genai.FinishReasonImageSafety,
+		genai.FinishReasonImageProhibitedContent, genai.FinishReasonImageRecitation, genai.FinishReasonImageOther:
+		r.reply.Refuse(cmp.Or(r.detail, r.finish))
+	case genai.FinishReasonMalformedFunctionCall, genai.FinishReasonUnexpectedToolCall, genai.FinishReasonMalformedResponse:
+		r.reply.Finish = chat.FinishBadCall
+		r.readBadCall()
+	default:
+		r.reply.Finish = chat.Finish(r.finish)
+	}
+}
+
+// malformedCall matches the code that a model writes in place of a call.
+var malformedCall = regexp.MustCompile(`(?s)default_api[.:]([\w-]+)(.*)`)
+
+func (r *reader) readBadCall() {
+	if match := malformedCall.FindStringSubmatch(r.detail); match != nil {
+		r.reply.AddCall("", match[1]).AddArgs(match[2])
+	} else {
+		r.reply.AddText(r.detail)
+	}
+}

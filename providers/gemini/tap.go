@@ -1,0 +1,96 @@
+package gemini
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+
+	"google.golang.org/genai"
+
+	"github.com/structout/structout/internal/adapter"
+)
+
+// A tap keeps the response bodies of one call as the SDK reads them. The SDK
+// decodes through maps, which rounds big integers and sorts the keys of
+// arguments, and it drops finishMessage and the headers of an error.
+type tap struct {
+	last   *http.Response
+	bodies []*bytes.Buffer // of the responses that succeeded
+}
+
+type tapKey struct{}
+
+func withTap(ctx context.Context) (context.Context, *tap) {
+	t := new(tap)
+	return context.WithValue(ctx, tapKey{}, t), t
+}
+
+// nextEvent returns the data of the event that the SDK has just decoded.
+func (t *tap) nextEvent() (adapter.JSON, error) {
+	if len(t.bodies) == 0 {
+		return adapter.JSON{}, errors.New("the response bypassed the client's transport")
+	}
+	body := t.bodies[len(t.bodies)-1]
+	if _, err := body.ReadBytes(':'); err != nil { // skips "data:"
+		return adapter.JSON{}, err
+	}
+	var data json.RawMessage
+	decoder := json.NewDecoder(bytes.NewReader(body.Bytes()))
+	if err := decoder.Decode(&data); err != nil {
+		return adapter.JSON{}, err
+	}
+	body.Next(int(decoder.InputOffset()))
+	return adapter.Parse(string(data))
+}
+
+// tapTransport feeds the tap in a request's context.
+type tapTransport struct {
+	next http.RoundTripper
+}
+
+func (tt tapTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := cmp.Or(tt.next, http.DefaultTransport).RoundTrip(req)
+	t, ok := req.Context().Value(tapKey{}).(*tap)
+	if !ok {
+		return resp, err
+	}
+	t.last = resp
+	if err == nil && resp != nil && resp.Body != nil && resp.StatusCode < 300 {
+		body := new(bytes.Buffer)
+		t.bodies = append(t.bodies, body)
+		resp.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.TeeReader(resp.Body, body), resp.Body}
+	}
+	return resp, err
+}
+
+// tapped returns a client like the caller's, on the same transport, that feeds
+// taps and does not retry. With an HTTP client given, making it looks up no
+// credentials.
+func tapped(client *genai.Client) (*genai.Client, error) {
+	if client == nil || client.ClientConfig().HTTPClient == nil {
+		return nil, errors.New("the client must come from genai.NewClient")
+	}
+	config := client.ClientConfig()
+	config.HTTPClient = new(*config.HTTPClient)
+	config.HTTPClient.Transport = tapTransport{config.HTTPClient.Transport}
+	config.HTTPOptions.RetryOptions = nil
+	// The SDK takes these from the environment, but not from a caller.
+	if config.APIKey != "" {
+		config.Credentials = nil
+	}
+	if config.Backend == genai.BackendGeminiAPI {
+		config.Project, config.Location = "", ""
+	}
+	own, err := genai.NewClient(context.Background(), &config)
+	if err != nil {
+		return nil, errors.New("the SDK refuses a copy of the client's config") // its own text holds the key
+	}
+	return own, nil
+}

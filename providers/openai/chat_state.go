@@ -1,0 +1,102 @@
+package openai
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/adapter"
+)
+
+// chatStateKey holds what compatible servers add to a message and want back:
+// a block {"family", "fields"} for the message, then {"call", "extra_content"}
+// for each call.
+const chatStateKey = "openai_chat"
+
+func describeChatBlock(block adapter.JSON) (adapter.Kind, string) {
+	if name := block.Get("call"); name.Exists() {
+		return adapter.Call, name.Text()
+	}
+	return adapter.Reasoning, ""
+}
+
+// savedFor returns m's blocks, unless they came from another family of models:
+// one server's fields are an error at the next.
+func savedFor(family string, m chat.Message) []adapter.JSON {
+	saved := adapter.Saved(m, chatStateKey)
+	if len(saved) > 0 {
+		if from := saved[0].Get("family").Text(); from != "" && from != family {
+			return nil
+		}
+	}
+	return saved
+}
+
+// pieces joins an object that is streamed in pieces.
+type pieces struct {
+	object adapter.JSON
+	texts  map[string]*strings.Builder
+}
+
+// add takes one field of a piece. A text continues; any other value replaces.
+func (p *pieces) add(key string, value adapter.JSON, isText bool) {
+	if !value.Exists() {
+		return
+	}
+	if isText && value.IsString() {
+		if p.texts[key] == nil {
+			if p.texts == nil {
+				p.texts = map[string]*strings.Builder{}
+			}
+			p.texts[key] = new(strings.Builder)
+		}
+		p.texts[key].WriteString(value.Text())
+		value = adapter.String(p.texts[key].String())
+	}
+	p.object = p.object.With(key, value)
+}
+
+// reasoning collects the fields of a message that must go back with it.
+type reasoning struct {
+	fields  pieces
+	details []*pieces
+}
+
+func (r *reasoning) add(message adapter.JSON, streamed bool) {
+	for _, key := range []string{"reasoning_content", "reasoning"} {
+		r.fields.add(key, message.Get(key), true)
+	}
+	for _, key := range []string{"extra_content", "thought_signature"} {
+		r.fields.add(key, message.Get(key), false)
+	}
+	for _, piece := range message.Get("reasoning_details").Items() {
+		if !streamed || !r.continues(piece) {
+			r.details = append(r.details, &pieces{object: piece})
+		}
+		for _, key := range piece.Keys() {
+			isText := slices.Contains([]string{"text", "summary", "signature"}, key)
+			r.details[len(r.details)-1].add(key, piece.Get(key), isText)
+		}
+	}
+}
+
+// continues reports whether piece goes on with the last of OpenRouter's
+// reasoning details. Encrypted ones come whole.
+func (r *reasoning) continues(piece adapter.JSON) bool {
+	if len(r.details) == 0 || piece.Get("data").Exists() {
+		return false
+	}
+	last := r.details[len(r.details)-1].object
+	return last.Get("type").Text() == piece.Get("type").Text() && last.Get("index").Text() == piece.Get("index").Text()
+}
+
+func (r *reasoning) object() adapter.JSON {
+	if len(r.details) == 0 {
+		return r.fields.object
+	}
+	details := make([]adapter.JSON, len(r.details))
+	for i, detail := range r.details {
+		details[i] = detail.object
+	}
+	return r.fields.object.With("reasoning_details", adapter.Array(details...))
+}

@@ -1,0 +1,203 @@
+package openai
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/openai/openai-go/v3/responses"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/adapter"
+)
+
+// responsesStateKey holds the output items of a response, less the arguments
+// of calls.
+const responsesStateKey = "openai_responses"
+
+// FromResponses converts the results of a Responses call, as [Model.Complete]
+// would. It reads the JSON that the SDK decoded the response from.
+func FromResponses(response *responses.Response, err error) (*chat.Response, error) {
+	return adapter.Convert(err, func(reply *adapter.Reply) error {
+		if err != nil || response == nil {
+			return readSDKError(cmp.Or(err, errNoResponse), reply)
+		}
+		if response.RawJSON() == "" {
+			return errors.New(provider + ": the response was not decoded from JSON")
+		}
+		return readWhole(response.RawJSON(), &responsesReader{reply: reply}, reply)
+	})
+}
+
+func describeItem(item adapter.JSON) (adapter.Kind, string) {
+	switch item.Get("type").Text() {
+	case "reasoning":
+		return adapter.Reasoning, ""
+	case "function_call":
+		return adapter.Call, item.Get("name").Text()
+	case "message":
+		return adapter.Text, cmp.Or(joinParts(item, "refusal"), joinParts(item, "text"))
+	}
+	return adapter.Other, ""
+}
+
+// joinParts joins one field of the parts of a message item.
+func joinParts(item adapter.JSON, key string) string {
+	var text strings.Builder
+	for _, part := range item.Get("content").Items() {
+		text.WriteString(part.Get(key).Text())
+	}
+	return text.String()
+}
+
+// responsesReader reads the Responses API. A stream tells of each item up to
+// three times: in deltas, when it is done, and in the final response.
+type responsesReader struct {
+	reply   *adapter.Reply
+	items   []*outputItem
+	refusal string
+	ended   bool
+}
+
+type outputItem struct {
+	id, index string
+	call      *adapter.OpenCall
+	sent      strings.Builder // of its text or its arguments
+	done      adapter.JSON
+}
+
+// item finds an item by its id or else by its place, or starts it.
+func (r *responsesReader) item(id, index string) *outputItem {
+	i := slices.IndexFunc(r.items, func(it *outputItem) bool { return id != "" && it.id == id && (it.index == index || it.index == "") })
+	if i < 0 {
+		i = slices.IndexFunc(r.items, func(it *outputItem) bool { return index != "" && it.index == index })
+	}
+	if i < 0 {
+		i = slices.IndexFunc(r.items, func(it *outputItem) bool { return id != "" && index == "" && it.id == id })
+	}
+	if i < 0 {
+		i, r.items = len(r.items), append(r.items, &outputItem{id: id, index: index})
+	}
+	return r.items[i]
+}
+
+func (r *responsesReader) event(event adapter.JSON) (bool, error) {
+	whole := event.Get("item")
+	item := func() *outputItem {
+		return r.item(event.Get("item_id").Or(whole.Get("id")).Text(), event.Get("output_index").Text())
+	}
+	switch event.Get("type").Text() {
+	case "response.output_item.added":
+		r.start(item(), whole)
+	case "response.output_text.delta":
+		r.send(item(), event.Get("delta").Text())
+	case "response.function_call_arguments.delta":
+		if it := item(); it.call != nil {
+			r.send(it, event.Get("delta").Text())
+		}
+	case "response.output_item.done":
+		return false, r.finish(item(), whole)
+	case "response.completed", "response.incomplete", "response.failed":
+		status := strings.TrimPrefix(event.Get("type").Text(), "response.")
+		response := event.Get("response")
+		return true, r.whole(response.With("status", response.Get("status").Or(adapter.String(status))))
+	case "error":
+		r.ended = true
+		return true, readError(0, nil, event, nil, r.reply)
+	}
+	return false, nil
+}
+
+func (r *responsesReader) start(it *outputItem, item adapter.JSON) {
+	if kind, name := describeItem(item); kind == adapter.Call && it.call == nil {
+		it.call = r.reply.AddCall(item.Get("call_id").Text(), name)
+	}
+}
+
+func (r *responsesReader) send(it *outputItem, piece string) {
+	it.sent.WriteString(piece)
+	if it.call != nil {
+		it.call.AddArgs(piece)
+	} else {
+		r.reply.AddText(piece)
+	}
+}
+
+// finish takes an item as a whole, and sends what its deltas did not.
+func (r *responsesReader) finish(it *outputItem, item adapter.JSON) error {
+	if it.done.Exists() || !item.IsObject() {
+		return nil
+	}
+	r.start(it, item)
+	it.done = item
+	var all string
+	switch kind, _ := describeItem(item); kind {
+	case adapter.Call:
+		all, it.done = item.Get("arguments").Arguments(), item.Without("arguments")
+	case adapter.Text:
+		all = joinParts(item, "text")
+		r.refusal += joinParts(item, "refusal")
+	}
+	if rest, ok := strings.CutPrefix(all, it.sent.String()); ok {
+		r.send(it, rest)
+	} else if all != "" && strings.TrimSpace(all) != strings.TrimSpace(it.sent.String()) {
+		return adapter.Broken(provider, errors.New("an item differs from its deltas"))
+	}
+	return nil
+}
+
+func (r *responsesReader) whole(response adapter.JSON) error {
+	r.ended = true
+	if object := adapter.ErrorObject(response); object.Exists() {
+		return readError(0, nil, object, nil, r.reply)
+	}
+	var saved []adapter.JSON
+	for i, item := range response.Get("output").Items() {
+		if err := r.finish(r.item(item.Get("id").Text(), strconv.Itoa(i)), item); err != nil {
+			return err
+		}
+	}
+	for _, it := range r.items {
+		if it.done.Exists() {
+			saved = append(saved, it.done)
+		}
+	}
+	r.reply.Save(responsesStateKey, saved)
+	usage := response.Get("usage")
+	r.reply.Usage = chat.Usage{
+		InputTokens:     usage.Get("input_tokens").Int(),
+		OutputTokens:    usage.Get("output_tokens").Int(),
+		CachedTokens:    usage.Get("input_tokens_details", "cached_tokens").Int(),
+		ReasoningTokens: usage.Get("output_tokens_details", "reasoning_tokens").Int(),
+	}
+	return r.readStatus(response)
+}
+
+func (r *responsesReader) readStatus(response adapter.JSON) error {
+	status, reason := response.Get("status").Text(), response.Get("incomplete_details", "reason").Text()
+	switch {
+	case status == "" && !response.Get("output").Exists():
+		return adapter.Broken(provider, errors.New("the response has no output"))
+	case !slices.Contains([]string{"", "completed", "incomplete"}, status):
+		return &chat.ProviderError{Err: fmt.Errorf("%s: the response has the status %q", provider, status)}
+	case r.refusal != "" || reason == "content_filter":
+		r.reply.Refuse(cmp.Or(r.refusal, reason))
+	case status != "incomplete":
+		r.reply.Finish = chat.FinishStop
+	case reason == "" || reason == "max_output_tokens":
+		r.reply.Finish = chat.FinishLength
+	default:
+		r.reply.Finish = chat.Finish(reason)
+	}
+	return nil
+}
+
+func (r *responsesReader) end() error {
+	if !r.ended {
+		return adapter.Broken(provider, adapter.ErrEndedEarly)
+	}
+	return nil
+}

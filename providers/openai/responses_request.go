@@ -1,0 +1,122 @@
+package openai
+
+import (
+	"fmt"
+
+	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/packages/param"
+	"github.com/openai/openai-go/v3/responses"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/adapter"
+)
+
+// ResponsesParams returns req as the parameters of a Responses call. They hold
+// the whole conversation, so nothing needs to be stored at OpenAI. Schemas are
+// set as extra fields, since the SDK's maps would sort their keys.
+func (m *Model) ResponsesParams(req *chat.Request) (responses.ResponseNewParams, error) {
+	params := responses.ResponseNewParams{Model: m.name}
+	r, err := adapter.Prepare(req, adapter.Identifier)
+	if err == nil {
+		params.Input.OfInputItemList, err = inputItems(r.Turns)
+	}
+	if err != nil {
+		return params, fmt.Errorf("%s: %w", provider, err)
+	}
+	params.Instructions = unlessZero(r.Instructions)
+	for _, tool := range r.Tools {
+		// Left out, strict would be on.
+		function := &responses.FunctionToolParam{Name: tool.Name, Description: unlessZero(tool.Description), Strict: sdk.Bool(tool.Strict)}
+		function.SetExtraFields(map[string]any{"parameters": tool.Schema})
+		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: function})
+	}
+	if len(r.Tools) > 0 {
+		params.ToolChoice.OfToolChoiceMode = unlessZero(responses.ToolChoiceOptions(r.ToolChoice))
+	}
+	if f := r.Format; f != nil {
+		format := &responses.ResponseFormatTextJSONSchemaConfigParam{Name: formatName(f), Description: unlessZero(f.Description), Strict: sdk.Bool(f.Strict)}
+		format.SetExtraFields(map[string]any{"schema": f.Schema})
+		params.Text.Format.OfJSONSchema = format
+	}
+	params.MaxOutputTokens = unlessZero(int64(r.MaxTokens))
+	if r.Temperature != nil {
+		params.Temperature = sdk.Float(*r.Temperature)
+	}
+	for _, edit := range m.editResponses {
+		edit(&params)
+	}
+	return params, nil
+}
+
+func inputItems(turns []adapter.Turn) (responses.ResponseInputParam, error) {
+	items := responses.ResponseInputParam{}
+	for _, turn := range turns {
+		switch {
+		case turn.Role == chat.RoleAssistant:
+			for _, b := range adapter.Replay(turn.Message, adapter.Saved(turn.Message, responsesStateKey), describeItem) {
+				items = append(items, replayedItem(b))
+			}
+			for i, answer := range turn.Answers {
+				item := responses.ResponseInputItemParamOfFunctionCallOutput(answer.Text)
+				item.OfFunctionCallOutput.CallID = sdk.String(turn.ToolCalls[i].ID)
+				items = append(items, item)
+			}
+		case len(turn.Files) > 0:
+			content, err := inputContent(turn.Message)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, responses.ResponseInputItemParamOfMessage(content, responses.EasyInputMessageRoleUser))
+		default:
+			items = append(items, textItem(turn.Role, turn.Text))
+		}
+	}
+	return items, nil
+}
+
+// textItem names its type, which llama.cpp wants of an assistant's message.
+func textItem(role chat.Role, text string) responses.ResponseInputItemUnionParam {
+	item := responses.ResponseInputItemParamOfMessage(text, responses.EasyInputMessageRole(role))
+	item.OfMessage.Type = responses.EasyInputMessageTypeMessage
+	return item
+}
+
+func inputContent(m chat.Message) (responses.ResponseInputMessageContentListParam, error) {
+	var content responses.ResponseInputMessageContentListParam
+	for _, file := range m.Files {
+		var part responses.ResponseInputContentUnionParam
+		switch image, err := isImage(file); {
+		case err != nil:
+			return nil, err
+		case image:
+			part.OfInputImage = &responses.ResponseInputImageParam{ImageURL: sdk.String(urlOf(file)), Detail: responses.ResponseInputImageDetailAuto}
+		case file.URL != "":
+			part.OfInputFile = &responses.ResponseInputFileParam{FileURL: sdk.String(file.URL)}
+		default:
+			part.OfInputFile = &responses.ResponseInputFileParam{Filename: sdk.String(pdfName(file)), FileData: sdk.String(urlOf(file))}
+		}
+		content = append(content, part)
+	}
+	if m.Text != "" {
+		content = append(content, responses.ResponseInputContentParamOfInputText(m.Text))
+	}
+	return content, nil
+}
+
+// replayedItem keeps the id of a saved item, by which the API pairs it with
+// the reasoning before it.
+func replayedItem(b adapter.Block) responses.ResponseInputItemUnionParam {
+	item := b.Saved
+	switch {
+	case b.Kind == adapter.Call && !item.Exists():
+		return responses.ResponseInputItemParamOfFunctionCall(b.Call.Args, b.Call.ID, b.Call.Name)
+	case b.Kind == adapter.Call:
+		item = item.WithText("call_id", b.Call.ID).WithText("name", b.Call.Name).WithText("arguments", b.Call.Args)
+	case !item.Exists():
+		return textItem(chat.RoleAssistant, b.Text)
+	case b.Edited:
+		part := adapter.JSON{}.WithText("type", "output_text").WithText("text", b.Text).With("annotations", adapter.Array())
+		item = item.With("content", adapter.Array(part))
+	}
+	return param.Override[responses.ResponseInputItemUnionParam](item.Raw())
+}
