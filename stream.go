@@ -1,12 +1,8 @@
 package structout
 
 import (
-	"cmp"
 	"context"
 	"iter"
-	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/structout/structout/chat"
 	"github.com/structout/structout/internal/guard"
@@ -92,98 +88,4 @@ func (r *run[T]) streamModel(ctx context.Context, req *chat.Request) (resp *chat
 		}
 	}
 	return nil, nil, context.Canceled
-}
-
-// A follower reads the output out of the deltas of one reply. It follows the
-// first call to an output or, in a text mode, the text if that starts a value first.
-type follower[T any] struct {
-	reader  *Reader[T]
-	partial *Partial[T]
-	name    string
-	isCall  bool
-	index   int   // of the call
-	limit   error // set once the reply is over one
-
-	keepText   bool
-	text       strings.Builder // what the partial was given
-	otherCalls bool
-
-	unshown int // bytes since the last snapshot
-	last    Update[T]
-}
-
-// add reports whether delta was part of the value.
-func (f *follower[T]) add(delta chat.Delta) bool {
-	f.choose(delta)
-	if !f.continues(delta) {
-		f.otherCalls = f.otherCalls || delta.Call != nil
-		return false
-	}
-	chunk := delta.Text
-	if f.isCall {
-		chunk = delta.Call.Args
-	}
-	if f.keepText {
-		f.text.WriteString(chunk)
-	}
-	f.unshown += len(chunk)
-	f.limit = f.partial.Add(chunk)
-	return f.limit == nil && f.partial.started()
-}
-
-func (f *follower[T]) choose(delta chat.Delta) {
-	switch {
-	case delta.Call == nil:
-		if f.partial == nil && !f.reader.byTool {
-			f.partial, f.name = f.reader.text.Partial(), f.reader.text.Name()
-		}
-	case !f.isCall && (f.partial == nil || !f.partial.started()):
-		if tool := f.reader.tool(delta.Call.Name); tool != nil && tool.binding != nil {
-			f.partial, f.name, f.isCall, f.index = tool.binding.Partial(), delta.Call.Name, true, delta.Call.Index
-			f.text.Reset()
-		}
-	}
-}
-
-// continues reports whether delta belongs to what is being followed.
-func (f *follower[T]) continues(delta chat.Delta) bool {
-	if f.isCall {
-		return delta.Call != nil && delta.Call.Index == f.index
-	}
-	return f.partial != nil && delta.Call == nil
-}
-
-// update returns a snapshot, if one is due and differs from the last. Beyond a
-// few free items, each item that a snapshot copies is paid for by new text.
-func (f *follower[T]) update() (Update[T], bool) {
-	const freeItems, bytesPerItem = 128, 8
-	if f.unshown < (f.partial.openSize()-freeItems)*bytesPerItem {
-		return Update[T]{}, false
-	}
-	f.unshown = 0
-	update := Update[T]{Value: f.partial.snapshot(), Open: slices.Clone(f.partial.Open())}
-	if slices.Equal(update.Open, f.last.Open) && reflect.DeepEqual(&update.Value, &f.last.Value) {
-		return update, false
-	}
-	f.last = update
-	update.Open = slices.Clone(update.Open)
-	return update, true
-}
-
-// fault returns the failure that the reply can no longer escape. A reply with
-// other calls goes on, since those must run.
-func (f *follower[T]) fault() *failure {
-	invalid, ok := cmp.Or(f.limit, f.partial.fault()).(*ValidationError)
-	if !ok || f.otherCalls {
-		return nil
-	}
-	return new(misfit(f.name, invalid))
-}
-
-// stoppedReply is what stands in the conversation for a reply that was stopped.
-// Even a call stands as text, because the reasoning blocks and signatures that
-// providers want beside a call come only with the end of the stream.
-func (f *follower[T]) stoppedReply() *chat.Response {
-	text := strings.TrimSpace(strings.ToValidUTF8(f.text.String(), "\uFFFD"))
-	return &chat.Response{Message: chat.Message{Text: text}}
 }

@@ -122,6 +122,22 @@ func TestStreamUpdatesAreSnapshotsOfEachChange(t *testing.T) {
 	})
 }
 
+func TestStreamFollowsTheValueWhereverItIs(t *testing.T) {
+	remark := goodForecast
+	remark.Message.Text = `Unlike {"condition":"sun"}, it is:`
+	for _, reply := range []chat.Response{remark, fake.Text(drizzle), fake.Text("\n```json\n" + drizzle + "\n```")} {
+		updates, err := allUpdates(t, structout.Stream(t.Context(), script(reply), structout.ToolOutput[Forecast]{}, nil))
+		if err != nil || len(updates) < 4 {
+			t.Errorf("%q: got %+v, %v", reply.Message.Text, updates, err)
+		}
+		for _, update := range updates {
+			if !strings.HasPrefix("drizzle", update.Value.Condition) {
+				t.Errorf("%q showed %+v", reply.Message.Text, update.Value)
+			}
+		}
+	}
+}
+
 func TestStreamErrorComesWithTheResult(t *testing.T) {
 	res, err := lastUpdate(t, structout.Stream(t.Context(), script(finishing(goodForecast, chat.FinishLength)), structout.ToolOutput[Forecast]{}, nil))
 	wantErrorIs(t, err, structout.ErrTokenLimit)
