@@ -59,7 +59,7 @@ func (b *builder) node(s *jsonschema.Schema, outer *scope) *node {
 	}
 	n := newNode(kindsOf(s))
 	b.nodes[placed{s, in}], b.order = n, append(b.order, n)
-	n.source, n.location, n.title, n.defName = source.value, s.Location, text(source.value, "title"), defName(s.Location)
+	n.source, n.compiled, n.title, n.defName = source.value, s, text(source.value, "title"), defName(s.Location)
 	n.nullable = isTrue(n.source.Get("nullable"))
 	n.literals, n.format = literalsOf(s, n.source), s.Format
 

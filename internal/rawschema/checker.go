@@ -26,7 +26,7 @@ type checker struct {
 
 	active []pair // the schemas being applied, for finding loops
 	loops  int    // how often one was found for the current value
-	spent  int    // work that nothing shows to be linear; see spend
+	budget int    // for work that nothing shows to be linear; see spend
 
 	patternTime time.Duration // spent on backtracking, less what the input earned
 
@@ -48,8 +48,12 @@ type step struct {
 
 func keyStep(key string) step { return step{key, -1} }
 
-func (s *Schema) checker(mode report.Mode, maxDepth int) *checker {
-	return &checker{mode: mode, maxDepth: maxDepth, forbidExtra: s.forbidExtra, nullable: mode != report.Strict || !s.namesDraft}
+func (s *Schema) checker(v *syntax.Value, mode report.Mode, maxDepth int) *checker {
+	return &checker{
+		mode: mode, maxDepth: maxDepth, forbidExtra: s.forbidExtra,
+		nullable: mode != report.Strict || !s.namesDraft,
+		budget:   500_000 + 16*len(v.Raw),
+	}
 }
 
 // check reports on the value at c.path, which must fit all of nodes, and
@@ -59,14 +63,27 @@ func (c *checker) check(nodes []*node, v *syntax.Value) *syntax.Value {
 		return v
 	}
 	if c.mode != report.Strict {
-		written := v
+		if c.forbidExtra && c.fitsAll(nodes, v) && !c.hasIssues(nodes, v) {
+			return v
+		}
+		original := v
 		for _, n := range nodes {
 			v = c.mend(n, v, len(c.path))
 		}
-		c.listRepairs(written, v)
+		c.listRepairs(original, v)
 	}
 	c.explain(nodes, v)
 	return v
+}
+
+// hasIssues reports whether explain would find any, and reports none of them.
+func (c *checker) hasIssues(nodes []*node, v *syntax.Value) bool {
+	kept := c.Report
+	c.Omitted++ // so that the rest are only counted
+	c.explain(nodes, v)
+	found := c.Omitted > kept.Omitted+1
+	c.Report = kept
+	return found
 }
 
 // needsNothing reports whether there is nothing to mend or to report in v.
@@ -90,12 +107,12 @@ func (c *checker) worthKeeping(start int) bool {
 	return true
 }
 
-var errWork = errors.New("the schema's references loop, and checking the value reached the work limit")
+var errWork = errors.New("checking the value reached the work limit: the schema's references loop, or its parts call for opposite repairs")
 
-// spend counts work that cannot be remembered, and ends the check after too much.
+// spend counts work that remembering does not save, and ends the check after too
+// much. The verdict of a schema with no loop of references spends nothing.
 func (c *checker) spend() {
-	const most = 5_000_000
-	if c.spent++; c.spent > most {
+	if c.budget--; c.budget < 0 {
 		c.err = errWork
 	}
 }
@@ -103,7 +120,7 @@ func (c *checker) spend() {
 // applying reports whether n is on stack for v, and whether any schema is.
 func applying(stack []pair, n *node, v *syntax.Value) (again, nested bool) {
 	for i := len(stack) - 1; i >= 0 && stack[i].value == v && !again; i-- {
-		again, nested = stack[i].node == n, true
+		again, nested = stack[i].node.compiled == n.compiled, true
 	}
 	return again, nested
 }

@@ -100,10 +100,10 @@ var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
 
 func (b *bundle) refTo(target *node) *syntax.Value {
 	if target.source == nil {
-		return stringValue(target.location) // a metaschema, which everyone has
+		return stringValue(target.compiled.Location) // a metaschema, which everyone has
 	}
 	if b.refs[target.source] == "" {
-		last := strings.TrimSuffix(path.Base(strings.TrimSuffix(target.location, "#")), ".json")
+		last := strings.TrimSuffix(path.Base(strings.TrimSuffix(target.compiled.Location, "#")), ".json")
 		stem := unsafeInName.ReplaceAllString(cmp.Or(target.defName, target.title, strings.TrimPrefix(last, ".")), "_")
 		name := stem
 		for i := 2; b.taken[name]; i++ {

@@ -106,6 +106,7 @@ func (c *checker) editable(current, original *syntax.Value) *syntax.Value {
 	if current != original {
 		return current
 	}
+	c.spend()
 	copied := shallowCopy(original)
 	if doubt, ok := c.doubts[original]; ok {
 		c.doubts[copied] = doubt
@@ -174,7 +175,11 @@ func (c *checker) respell(applied []*node, key string) (name string, ok bool) {
 			name, ok = f.name, true
 		}
 	}
-	return name, ok
+	// Where other keys have a type of their own, an odd one may well be one of those.
+	isMap := slices.ContainsFunc(applied, func(n *node) bool {
+		return n.additional != nil && n.additional.takes != 0 && n.additional.takes != anything
+	})
+	return name, ok && (!isMap || requires(applied, name))
 }
 
 // dropNulls drops each null that stands for an optional property left out.

@@ -20,8 +20,8 @@ const (
 
 // node is a subschema, in one form for all drafts.
 type node struct {
-	source   *syntax.Value // nil in a metaschema
-	location string
+	source   *syntax.Value      // nil in a metaschema
+	compiled *jsonschema.Schema // shared by the nodes of one schema in several scopes
 	title    string
 	defName  string // its key in $defs
 

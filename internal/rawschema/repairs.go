@@ -1,6 +1,7 @@
 package rawschema
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/structout/structout/internal/report"
@@ -26,7 +27,7 @@ func (c *checker) listRepairs(before, mended *syntax.Value) {
 		if c.decoded[before].repeats {
 			c.listRepeats(before)
 		}
-		c.listRepairs(c.decoded[before].value, mended)
+		c.listRepairs(cmp.Or(c.decoded[before].value, mended), mended)
 	case mended.Kind == syntax.Array:
 		for i, item := range before.Items {
 			c.enter(step{index: i})

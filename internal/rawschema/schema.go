@@ -70,7 +70,7 @@ type Result struct {
 // error means that a limit was reached: the time for patterns, the work for a
 // schema that loops, or maxDepth for JSON inside a string.
 func (s *Schema) Check(v *syntax.Value, mode report.Mode, maxDepth int) (Result, error) {
-	c := s.checker(mode, maxDepth)
+	c := s.checker(v, mode, maxDepth)
 	v = c.check([]*node{s.root}, v)
 	variant := -1
 	for i := 0; i < len(s.variants) && variant < 0 && c.Count() == 0; i++ {

@@ -13,7 +13,7 @@ import (
 // still being written; everything else in v is whole. It takes time linear in v.
 func (s *Schema) Settled(v *syntax.Value, open []any, mode report.Mode) []report.Issue {
 	const maxDepth = math.MaxInt16 // a limit is for Check to report
-	c := s.checker(mode, maxDepth)
+	c := s.checker(v, mode, maxDepth)
 	if c.settle([]*node{s.root}, v, open); c.err != nil {
 		return nil
 	}

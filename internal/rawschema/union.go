@@ -210,7 +210,7 @@ func severalProblem(branches, fitting []*node) report.Problem {
 func brief(n *node) string {
 	const most = 200
 	if n.source == nil {
-		return n.location
+		return n.compiled.Location
 	}
 	return report.Shorten(n.source.JSON(), most)
 }
