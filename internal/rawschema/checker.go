@@ -99,7 +99,10 @@ func (c *checker) needsNothing(v *syntax.Value, nodes ...*node) bool {
 // repeated, so time is linear even where the branches of a recursive union
 // visit the same values, and the tables stay far smaller than the reply.
 func (c *checker) worthKeeping(start int) bool {
-	const cheap = 48
+	cheap := 128
+	if len(c.active) > 0 || c.mending != nil {
+		cheap = 12 // here values are likely to be met again
+	}
 	if c.steps-start <= cheap {
 		return false
 	}

@@ -117,7 +117,7 @@ func (c *checker) spellingsOf(n *node) map[string][]string {
 // decoded is the JSON inside a string.
 type decoded struct {
 	value   *syntax.Value // nil if there is none
-	repeats bool          // it had a repeated key
+	repeats report.Report // its repeated keys
 }
 
 // decode returns the object or array inside v, if n wants that and no string.
@@ -130,20 +130,21 @@ func (c *checker) decode(n *node, v *syntax.Value, depth int) *syntax.Value {
 	if start == len(v.Text) || syntax.KindOf(v.Text[start])&containers&n.takes == 0 {
 		return nil
 	}
-	d, ok := c.decoded[v]
-	if ok {
-		return d.value
+	if known := c.decoded[v]; known != nil {
+		return known.value
 	}
-	if end, clean := syntax.Skip(v.Text, start, c.maxDepth-depth); clean && syntax.SkipSpace(v.Text, end) == len(v.Text) {
-		d.value = syntax.Tree(v.Text)
-	} else if _, err := syntax.Diagnose(v.Text, c.maxDepth-depth); err == nil {
-		d.value, d.repeats = syntax.Tree(v.Text), true
-		d.value.MergeKeys(func([]any, *syntax.Value, bool) {})
-	} else if err.Fault == syntax.OverLimit {
+	d := new(decoded)
+	json, whole := syntax.Embedded(v.Text, c.maxDepth-depth)
+	if whole {
+		if _, clean := syntax.Skip(json, 0, c.maxDepth); !clean {
+			json = d.repeats.MergeKeys(json)
+		}
+		d.value = syntax.Tree(json)
+	} else if _, err := syntax.NewMender(start, c.maxDepth-depth, false).Advance(v.Text, true); err != nil && err.Fault == syntax.OverLimit {
 		c.err = errors.New(syntax.TooDeep(c.maxDepth))
 	}
 	if c.decoded == nil {
-		c.decoded = map[*syntax.Value]decoded{}
+		c.decoded = map[*syntax.Value]*decoded{}
 	}
 	c.decoded[v] = d
 	return d.value

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -55,9 +54,8 @@ func Compile(doc *syntax.Value, opts Options) (*Schema, error) {
 		namesDraft:  doc.Get("$schema") != nil,
 	}
 	shown := newPresenter(b)
-	s.document = func() *syntax.Value { return s.root.source }
-	if c.usesDocuments {
-		s.document = sync.OnceValue(func() *syntax.Value { return shown.whole(s.root) })
+	if s.document = s.root.source; c.usesDocuments {
+		s.document = shown.whole(s.root)
 	}
 	s.variants = variantsOf(s, shown)
 	return s, nil

@@ -31,21 +31,28 @@ func newPresenter(b *builder) *presenter {
 // whole returns the schema n with what it uses of other documents.
 func (p *presenter) whole(n *node) *syntax.Value {
 	b := p.bundle()
-	b.refs[n.source] = "#"
+	b.root = n.source
 	return b.finish(b.copy(n.source), n.source)
 }
 
 // A bundle copies schemas into one document, where each reference is a pointer
-// into a single set of definitions.
+// into a single set of definitions. The documents of one bundle share those.
 type bundle struct {
 	*presenter
-	refs  map[*syntax.Value]string
+	root  *syntax.Value // what "#" means, if anything
+	defs  map[*syntax.Value]*def
 	taken map[string]bool
-	defs  []syntax.Member // still the sources, until finish
+	uses  []*def // by what is being copied
+}
+
+type def struct {
+	name           string
+	source, copied *syntax.Value
+	uses           []*def
 }
 
 func (p *presenter) bundle() *bundle {
-	return &bundle{presenter: p, refs: map[*syntax.Value]string{}, taken: map[string]bool{}}
+	return &bundle{presenter: p, defs: map[*syntax.Value]*def{}, taken: map[string]bool{}}
 }
 
 var (
@@ -102,30 +109,45 @@ func (b *bundle) refTo(target *node) *syntax.Value {
 	if target.source == nil {
 		return stringValue(target.compiled.Location) // a metaschema, which everyone has
 	}
-	if b.refs[target.source] == "" {
+	if target.source == b.root {
+		return stringValue("#")
+	}
+	if b.defs[target.source] == nil {
 		last := strings.TrimSuffix(path.Base(strings.TrimSuffix(target.compiled.Location, "#")), ".json")
 		stem := unsafeInName.ReplaceAllString(cmp.Or(target.defName, target.title, strings.TrimPrefix(last, ".")), "_")
 		name := stem
 		for i := 2; b.taken[name]; i++ {
 			name = stem + "_" + strconv.Itoa(i)
 		}
-		b.taken[name], b.refs[target.source] = true, "#/"+b.defsKey+"/"+name
-		b.defs = append(b.defs, syntax.Member{Key: name, Value: target.source})
+		b.taken[name], b.defs[target.source] = true, &def{name: name, source: target.source}
 	}
-	return stringValue(b.refs[target.source])
+	d := b.defs[target.source]
+	b.uses = append(b.uses, d)
+	return stringValue("#/" + b.defsKey + "/" + d.name)
 }
 
-// finish gives doc the definitions that it reaches, and root's $schema.
+// finish gives doc, which has just been copied, the definitions that it reaches
+// and root's $schema.
 func (b *bundle) finish(doc, root *syntax.Value) *syntax.Value {
-	for i := 0; i < len(b.defs); i++ {
-		def := b.copy(b.defs[i].Value) // which may add to defs
-		b.defs[i].Value = def
+	var reached []syntax.Member
+	seen := map[*def]bool{}
+	for queue := b.uses; len(queue) > 0; queue = queue[1:] {
+		d := queue[0]
+		if seen[d] {
+			continue
+		}
+		if seen[d], b.uses = true, nil; d.copied == nil {
+			d.copied = b.copy(d.source)
+			d.uses = b.uses
+		}
+		reached, queue = append(reached, syntax.Member{Key: d.name, Value: d.copied}), append(queue, d.uses...)
 	}
+	b.uses = nil
 	if draft := root.Get("$schema"); draft != nil {
 		doc.Members = slices.Insert(doc.Members, 0, syntax.Member{Key: "$schema", Value: draft})
 	}
-	if len(b.defs) > 0 {
-		doc.Set(b.defsKey, objectValue(b.defs...))
+	if len(reached) > 0 {
+		doc.Set(b.defsKey, objectValue(reached...))
 	}
 	return doc
 }

@@ -13,7 +13,7 @@ import (
 type mender struct {
 	mended  map[pair]*syntax.Value
 	mending []*node // the schemas being applied to the current value, which may loop
-	decoded map[*syntax.Value]decoded
+	decoded map[*syntax.Value]*decoded
 	// doubts holds the repaired values that had a second reading.
 	doubts    map[*syntax.Value]report.Problem
 	spellings map[*node]map[string][]string

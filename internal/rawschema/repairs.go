@@ -1,7 +1,6 @@
 package rawschema
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/structout/structout/internal/report"
@@ -24,10 +23,10 @@ func (c *checker) listRepairs(before, mended *syntax.Value) {
 		c.repaired(report.Coerced)
 	case before.Kind == syntax.String:
 		c.repaired(report.Stringified)
-		if c.decoded[before].repeats {
-			c.listRepeats(before)
+		if inner := c.decoded[before]; inner != nil && inner.value != nil {
+			c.adopt(&inner.repeats)
+			c.listRepairs(inner.value, mended)
 		}
-		c.listRepairs(cmp.Or(c.decoded[before].value, mended), mended)
 	case mended.Kind == syntax.Array:
 		for i, item := range before.Items {
 			c.enter(step{index: i})
@@ -55,15 +54,15 @@ func (c *checker) listMemberRepairs(before, mended []syntax.Member) {
 	}
 }
 
-// listRepeats reports the repeated keys of the JSON inside the string v.
-func (c *checker) listRepeats(v *syntax.Value) {
-	syntax.Tree(v.Text).MergeKeys(func(loc []any, _ *syntax.Value, equal bool) {
-		if equal {
-			c.repaired(report.DuplicateKey, loc...)
-		} else {
-			c.addCaused(report.KeyConflict("").Problem, report.ErrAmbiguous, v, loc...)
-		}
-	})
+// adopt takes over a report whose places are relative to c.path.
+func (c *checker) adopt(r *report.Report) {
+	for _, repair := range r.Repairs {
+		c.repaired(repair.Kind, repair.Loc...)
+	}
+	for _, issue := range r.Issues {
+		c.addCaused(issue.Problem, issue.Cause, &syntax.Value{Raw: issue.Input}, issue.Loc...)
+	}
+	c.Omitted += r.Omitted
 }
 
 func (c *checker) repaired(kind string, below ...any) {

@@ -29,7 +29,7 @@ type Options struct {
 type Schema struct {
 	root               *node
 	title, description string
-	document           func() *syntax.Value
+	document           *syntax.Value
 	variants           []*Schema
 	forbidExtra        bool
 	// namesDraft marks a schema with a $schema, which OpenAPI 3.0 never has. In
@@ -46,7 +46,7 @@ func (s *Schema) Description() string { return s.description }
 // Document returns the schema to show to a model: as it was given, but
 // unwrapped, tidied if it was invalid without that, and self-contained. Callers
 // must not change it.
-func (s *Schema) Document() *syntax.Value { return s.document() }
+func (s *Schema) Document() *syntax.Value { return s.document }
 
 // Kinds returns a set that holds the kind of every value that fits.
 func (s *Schema) Kinds() syntax.Kind { return s.root.takes & syntax.AnyKind }

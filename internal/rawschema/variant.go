@@ -3,12 +3,12 @@ package rawschema
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"github.com/structout/structout/internal/syntax"
 )
 
 func variantsOf(s *Schema, shown *presenter) (variants []*Schema) {
+	b := shown.bundle()
 	for _, branch := range s.root.oneOf {
 		if !standsAlone(branch) || branch.takes&s.root.takes == 0 {
 			return nil
@@ -19,7 +19,7 @@ func variantsOf(s *Schema, shown *presenter) (variants []*Schema) {
 		variant := *s
 		variant.root, variant.title = &root, root.title
 		variant.description = cmp.Or(text(branch.source, "description"), text(definition(branch).source, "description"), s.description)
-		variant.document = sync.OnceValue(func() *syntax.Value { return shown.variant(s.root, branch) })
+		variant.document = b.variant(s.root, branch)
 		variants = append(variants, &variant)
 	}
 	return variants
@@ -47,8 +47,7 @@ func definition(n *node) *node {
 }
 
 // variant returns root with branch in place of its oneOf.
-func (p *presenter) variant(root, branch *node) *syntax.Value {
-	b := p.bundle()
+func (b *bundle) variant(root, branch *node) *syntax.Value {
 	doc := b.copy(definition(branch).source)
 	beside := shallowCopy(root.source)
 	for _, key := range annotations {
