@@ -225,6 +225,20 @@ func TestValidateMethodsRunAtAnyDepth(t *testing.T) {
 	wantText(t, err, "panicked: unlucky")
 }
 
+func TestEmbeddedValidateMethodsAreNotLost(t *testing.T) {
+	type inner struct{ evens }
+	type twin = checkedToo
+	refuses[inner](t, `{"list":[],"by_key":{}}`, " value_error")
+	unbindable[struct {
+		evens
+		twin
+	}](t, "Validate method of the embedded evens")
+}
+
+type checkedToo struct{ N int }
+
+func (checkedToo) Validate() error { return nil }
+
 func TestRulesAcrossFields(t *testing.T) {
 	type trip struct {
 		Mode  string `json:"mode"`

@@ -116,6 +116,7 @@ func (b *Binding[T]) nameIn(o *reply.Outcome) string {
 
 // failure returns the error for an outcome that does not fit.
 func (b *Binding[T]) failure(text string, o *reply.Outcome) error {
+	text = text[:min(len(text), b.contract.MaxBytes)]
 	if limit, ok := errors.AsType[*decode.LimitError](o.Err); ok {
 		return textError(b.Name(), text, limit.Reason, ErrLimit)
 	}

@@ -178,6 +178,8 @@ var moreReplies = [][4]string{
 	{"under an extra key", "person", `{"person": {"name": "Ada", "age": 3}}`, "invalid"},
 	{"under an extra key, all optional", "filters", `{"filters": {"query": "oak"}}`, "invalid"},
 	{"values under properties", "filters", `{"properties": {"query": "oak"}}`, "invalid"},
+	{"under one of two extra keys", "filters", `{"status": "ok", "data": {"query": "oak"}}`, "invalid"},
+	{"a fit, then a code sample", "tags", `{"tags": []} Call it as f({retries: 3, log: console.log}).`, `{"tags":[]}`},
 	{"a fit, then a cut-off value", "person", `{"name": "Ada", "age": 3} No: {"name": "Ada", "age": 4`, "truncated"},
 	{"a fit, then a broken value", "person", `{"name": "Ada", "age": 3} No: {"name": "Ada" "age": 4}`, "syntax"},
 	{"a fit, then cut-off reasoning", "person", `{"name": "Ada", "age": 3} <think>wait`, "truncated"},

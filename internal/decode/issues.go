@@ -51,7 +51,7 @@ func (d *decoder) addPlaced(issue report.Issue) {
 	case d.mute > 0:
 		return
 	case d.hasRoom():
-		d.report.Issues = append(d.report.Issues, issue)
+		d.report.Issues = append(report.Doubled(d.report.Issues), issue)
 	default:
 		d.report.Omitted++
 	}

@@ -13,24 +13,26 @@ import (
 type guard struct {
 	schema     *syntax.Value
 	properties map[string]*syntax.Value
+	folded     map[string]bool
 	// usualStart is how a reply begins that can be neither, or empty.
 	usualStart string
-	// open says that the schema gives a meaning to keys it does not list.
-	open bool
+	// takesEmpty says that an object of unknown keys would pass as {}.
+	takesEmpty bool
 }
 
 func newGuard(schema *syntax.Value) guard {
-	g := guard{schema: schema, properties: map[string]*syntax.Value{}}
+	g := guard{schema: schema, properties: map[string]*syntax.Value{}, folded: map[string]bool{}}
 	if listed := schema.Get("properties"); listed != nil && len(listed.Members) > 0 {
 		for _, m := range listed.Members {
-			g.properties[m.Key] = m.Value
+			g.properties[m.Key], g.folded[strings.ToLower(m.Key)] = m.Value, true
 		}
 		if first := listed.Members[0].Key; schema.Get(first) == nil {
 			g.usualStart = syntax.Quote(first)
 		}
 	}
-	g.open = slices.ContainsFunc(schema.Members, func(m syntax.Member) bool {
-		return strings.HasSuffix(m.Key, "Properties") || strings.HasSuffix(m.Key, "Of") || m.Key == "$ref"
+	g.takesEmpty = len(g.properties) > 0 && !slices.ContainsFunc(schema.Members, func(m syntax.Member) bool {
+		return m.Key == "required" && len(m.Value.Items) > 0 ||
+			strings.HasSuffix(m.Key, "Properties") || strings.HasSuffix(m.Key, "Of") || m.Key == "$ref"
 	})
 	return g
 }
@@ -47,31 +49,36 @@ func (g *guard) refuse(object string, fits bool) *report.Issue {
 	if g.usualStart != "" && strings.HasPrefix(object[first:], g.usualStart) || object[first] == '}' {
 		return nil
 	}
-	keyEnd, _ := syntax.StringEnd(object, first+1)
-	key := syntax.Unescape(object[first+1 : keyEnd])
+	key := firstKey(object)
 	if (key == "$schema" || g.schema.Get(key) != nil) && g.mayBeSchema(object) && g.isSchema(syntax.Tree(object)) {
 		return &report.Issue{Problem: schemaEcho, Input: object}
 	}
-	value := syntax.SkipSpace(object, syntax.SkipSpace(object, keyEnd+1)+1)
-	if !fits || g.open || len(g.properties) == 0 || object[value] != '{' || g.lists(key) {
+	if !fits || !g.takesEmpty || g.lists(key) {
 		return nil
 	}
-	tree := syntax.Tree(object)
-	inner := tree.Members[0].Value
-	if len(tree.Members) == 1 && slices.ContainsFunc(inner.Members, func(m syntax.Member) bool { return g.properties[m.Key] != nil }) {
-		return &report.Issue{Problem: extraKey, Loc: []any{key}, Input: inner.Raw}
+	members := syntax.Tree(object).Members
+	listed := func(m syntax.Member) bool { return g.lists(m.Key) }
+	wrapper := slices.IndexFunc(members, func(m syntax.Member) bool { return slices.ContainsFunc(m.Value.Members, listed) })
+	if wrapper < 0 || slices.ContainsFunc(members, listed) {
+		return nil
 	}
-	return nil
+	return &report.Issue{Problem: extraKey, Loc: []any{members[wrapper].Key}, Input: members[wrapper].Value.Raw}
 }
 
-func (g *guard) lists(key string) bool {
-	for name := range g.properties {
-		if strings.EqualFold(name, key) {
-			return true
-		}
-	}
-	required := g.schema.Get("required")
-	return required != nil && slices.ContainsFunc(required.Items, func(v *syntax.Value) bool { return v.Text == key })
+// firstKey returns the first key of a valid object, or of the start of one.
+func firstKey(object string) string {
+	_, rest, _ := strings.Cut(object, `"`)
+	end, _ := syntax.StringEnd(rest, 0)
+	return syntax.Unescape(rest[:end])
+}
+
+// lists reports whether key, in some case, is a property of the schema.
+func (g *guard) lists(key string) bool { return g.folded[strings.ToLower(key)] }
+
+// unrelated reports whether a broken object starts with a key that is not ours,
+// as a code sample beside the answer does.
+func (g *guard) unrelated(start string) bool {
+	return len(g.properties) > 0 && !g.lists(firstKey(start))
 }
 
 // mayBeSchema spares most replies the cost of a tree.
@@ -83,7 +90,8 @@ func (g *guard) mayBeSchema(object string) bool {
 func (g *guard) isSchema(v *syntax.Value) bool {
 	if len(g.properties) == 0 {
 		rules := withoutNotes(g.schema)
-		return len(rules.Members) > 1 && withoutNotes(v).Equal(rules)
+		// {"type": "object"} is as likely to be an answer.
+		return (len(rules.Members) > 1 || rules.Get("oneOf") != nil || rules.Get("anyOf") != nil) && withoutNotes(v).Equal(rules)
 	}
 	copied := v.Get("properties")
 	if copied == nil || len(copied.Members) != len(g.properties) {

@@ -62,8 +62,9 @@ func (c *Contract) Read(text string, v reflect.Value) (o Outcome) {
 // attempt is a candidate and what came of it.
 type attempt struct {
 	syntax.Candidate
-	verdict Verdict
-	value   reflect.Value
+	verdict       Verdict
+	value         reflect.Value
+	canonicalJSON string
 }
 
 // search weighs the candidates of a reply that is not just one clean value.
@@ -147,7 +148,7 @@ func (s *search) weigh(a *attempt) {
 	case fits:
 	case s.fit.value.IsValid():
 		// A broken answer after a good one may be its correction.
-		if !a.Aside {
+		if !a.Aside && !s.guard.unrelated(a.JSON) {
 			s.spoiled = a.Err
 		}
 	case a.Err == nil && a.Aside:
@@ -164,7 +165,14 @@ func (a *attempt) agrees(b *attempt) bool {
 		return false
 	}
 	// The second test is for numbers in an any, which keep their spelling.
-	return reflect.DeepEqual(a.value.Interface(), b.value.Interface()) || syntax.Tree(a.JSON).Equal(syntax.Tree(b.JSON))
+	return reflect.DeepEqual(a.value.Interface(), b.value.Interface()) || a.canonical() == b.canonical()
+}
+
+func (a *attempt) canonical() string {
+	if a.canonicalJSON == "" {
+		a.canonicalJSON = syntax.Tree(a.JSON).Canonical()
+	}
+	return a.canonicalJSON
 }
 
 // compare ranks failures by how likely each was meant as the answer.

@@ -2,6 +2,8 @@
 // checks of Go types and of raw schemas share it, so that they speak alike.
 package report
 
+import "slices"
+
 // Mode says how far a check may go to make a value fit.
 type Mode uint8
 
@@ -57,3 +59,12 @@ func (r *Report) Count() int { return len(r.Issues) + r.Omitted }
 // more, depth levels down. It keeps a report to about 100 MB, which is some
 // 300,000 entries near the root.
 func Room(count, depth int) bool { return count*(depth+10) < 4<<20 }
+
+// Doubled makes room in a full list by doubling it. Past a few hundred entries
+// append adds only a quarter, and so copies a long list five times over.
+func Doubled[E any](list []E) []E {
+	if len(list) < cap(list) {
+		return list
+	}
+	return slices.Grow(list, max(len(list), 4))
+}

@@ -9,7 +9,8 @@ import (
 type Candidate struct {
 	Start, End int
 	Kind       Kind
-	// JSON is the value after Edits. It may still repeat a key.
+	// JSON is the value after Edits. It may still repeat a key. Beside Err, it is
+	// as much as could be read.
 	JSON  string
 	Edits []Edit
 	// Err is set if the value is broken or cut off.
@@ -142,7 +143,7 @@ func (f *Finder) Mend() (c Candidate, ok bool) {
 		f.pos = tag
 		return c, false
 	}
-	c = Candidate{Start: m.start, End: m.pos, Kind: KindOf(m.out.String()[0]), Err: err}
+	c = Candidate{Start: m.start, End: m.pos, Kind: KindOf(m.out.String()[0]), JSON: m.JSON(), Err: err}
 	inLine := f.inLine
 	answerlike := f.passBroken(text, m)
 	if err.Fault != Malformed {
