@@ -23,8 +23,8 @@ type follower[T any] struct {
 	text       strings.Builder // what the partial was given
 	otherCalls bool
 
-	unshown int // bytes since the last snapshot
-	last    Update[T]
+	added, shown int // bytes so far, and at the last snapshot
+	last         Update[T]
 }
 
 // add reports whether delta was part of the value.
@@ -41,7 +41,7 @@ func (f *follower[T]) add(delta chat.Delta) bool {
 	if f.keepText {
 		f.text.WriteString(chunk)
 	}
-	f.unshown += len(chunk)
+	f.added += len(chunk)
 	f.limit = f.partial.Add(chunk)
 	return f.limit == nil && f.partial.started()
 }
@@ -75,14 +75,14 @@ func (f *follower[T]) continues(delta chat.Delta) bool {
 	return f.partial != nil && delta.Call == nil
 }
 
-// update returns a snapshot, if one is due and differs from the last. Beyond a
-// few free items, each item that a snapshot copies is paid for by new text.
+// update returns a snapshot, if one is due and differs from the last. Past the
+// start of a reply, the items that a snapshot copies are paid for by new text.
 func (f *follower[T]) update() (Update[T], bool) {
-	const freeItems, bytesPerItem = 128, 8
-	if f.unshown < (f.partial.openSize()-freeItems)*bytesPerItem {
+	const freeBytes, freeItems, bytesPerItem = 4 << 10, 32, 8
+	if f.added > freeBytes && f.added-f.shown < (f.partial.openSize()-freeItems)*bytesPerItem {
 		return Update[T]{}, false
 	}
-	f.unshown = 0
+	f.shown = f.added
 	update := Update[T]{Value: f.partial.snapshot(), Open: slices.Clone(f.partial.Open())}
 	if slices.Equal(update.Open, f.last.Open) && reflect.DeepEqual(&update.Value, &f.last.Value) {
 		return update, false
