@@ -128,6 +128,22 @@ func TestFittingTextIsAcceptedAndProseIsNoOutput(t *testing.T) {
 	})
 }
 
+func TestBracketsInProseAreNoOutput(t *testing.T) {
+	out := structout.ToolOutput[any]{HandleErrors: structout.Reprompt(false)}
+	for text, isValue := range map[string]bool{
+		"As shown in [1], I cannot tell.": false,
+		"I will not return {} here.":      false,
+		"[1]":                             true,
+		"<think>Easy.</think>{}":          true,
+		"Here:\n```json\n[1]\n```":        true,
+		`Here: {"a": 1}`:                  true,
+	} {
+		if res, err := generate(t, script(fake.Text(text)), out); isValue != (err == nil) || !isValue && !errors.Is(err, structout.ErrNoOutput) {
+			t.Errorf("%q: got %v, %v", text, res.Value, err)
+		}
+	}
+}
+
 func TestRefusalAndLengthEndTheRunAtOnce(t *testing.T) {
 	inEachMode(t, strategies.Auto[Forecast]{}, func(t *testing.T, out structout.Output[Forecast]) {
 		tool, calls := cityTool(t, "lookup")

@@ -35,10 +35,10 @@ func outputText(format *chat.Format, call chat.ToolCall) (string, bool) {
 	inner := wrappedSchema(format)
 	if variants := inner.Get("anyOf"); variants != nil {
 		for _, variant := range variants.Items {
-			if envelopeKind(variant) == call.Name {
+			if call.Name != "" && envelopeKind(variant) == call.Name {
 				return wrap(`{"kind":` + syntax.Quote(call.Name) + `,"data":` + unwrapped(args, variant.Get("properties").Get("data")) + "}"), true
 			}
-			if textOf(variant.Get("title")) == call.Name || textOf(variant.Get("$ref")) == "#/$defs/"+call.Name {
+			if isNamed(variant, call.Name) {
 				return wrap(unwrapped(args, variant)), true
 			}
 		}
@@ -50,6 +50,12 @@ func outputText(format *chat.Format, call chat.ToolCall) (string, bool) {
 		return wrap(args), true
 	}
 	return args, true
+}
+
+// isNamed also tries the description, where a dialect puts a title.
+func isNamed(variant *syntax.Value, name string) bool {
+	return name != "" && (textOf(variant.Get("title")) == name ||
+		textOf(variant.Get("description")) == name || textOf(variant.Get("$ref")) == "#/$defs/"+name)
 }
 
 // wrappedSchema returns the schema under "response", if that is the only property.

@@ -36,7 +36,7 @@ func TestScriptedCallFollowsTheMode(t *testing.T) {
 	const (
 		object   = `{"type":"object","properties":{"a":{}}}`
 		list     = `{"type":"object","properties":{"response":{"type":"array"}}}`
-		union    = `{"properties":{"response":{"anyOf":[{"title":"A"},{"$ref":"#/$defs/B"}]}}}`
+		union    = `{"properties":{"response":{"anyOf":[{"title":"A"},{"description":"C"},{"$ref":"#/$defs/B"}]}}}`
 		envelope = `{"properties":{"response":{"anyOf":[
 			{"properties":{"kind":{"const":"A"},"data":{}}},
 			{"properties":{"kind":{"enum":["B"]},"data":{"type":"array"}}}]}}}`
@@ -49,6 +49,7 @@ func TestScriptedCallFollowsTheMode(t *testing.T) {
 		{"a bare list", list, "Out", `[1]`, `{"response":[1]}`},
 		{"a wrapped list", list, "Out", `{"response":[1]}`, `{"response":[1]}`},
 		{"a titled variant", union, "A", `{"a":1}`, `{"response":{"a":1}}`},
+		{"a variant in a dialect", union, "C", `{"c":1}`, `{"response":{"c":1}}`},
 		{"a defined variant", union, "B", `{"b":1}`, `{"response":{"b":1}}`},
 		{"an envelope", envelope, "A", `{"a":1}`, `{"response":{"kind":"A","data":{"a":1}}}`},
 		{"a list in an envelope", envelope, "B", `{"response":[1]}`, `{"response":{"kind":"B","data":[1]}}`},

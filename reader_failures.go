@@ -1,0 +1,91 @@
+package structout
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/guard"
+	"github.com/structout/structout/internal/report"
+)
+
+// A failure is an error for the policy, with the re-prompt that it has by default.
+type failure struct {
+	err     error
+	text    string
+	details []ErrorDetail
+}
+
+func mistake(err error) failure { return failure{err: err, text: fixMistakes(err)} }
+
+func misfit(name string, invalid *ValidationError) failure {
+	f := mistake(&StructuredOutputParsingError{ToolName: name, Err: invalid})
+	f.details = invalid.Errors
+	return f
+}
+
+// callWasDue also tells the model what is wrong with its text, if that was
+// meant as the value, so that the call is not wrong in the same way.
+func callWasDue(text, name string, invalid *ValidationError) failure {
+	text = strings.TrimSpace(text)
+	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "```json") {
+		return prose(text)
+	}
+	f := misfit(name, invalid)
+	f.err, f.text = fmt.Errorf("%w: %w", ErrNoOutput, f.err), includeToolCall+"\n"+f.text
+	return f
+}
+
+func prose(text string) failure {
+	return failure{err: fmt.Errorf("%w: a tool call was due, but the reply is %q", ErrNoOutput, report.Shorten(text, 80)), text: includeToolCall}
+}
+
+var objectWithMembers = regexp.MustCompile(`\{\s*[^\s}]`)
+
+// onlyMentioned reports whether the value found in text may be mere punctuation,
+// such as the [1] of a footnote. A model that was to call a tool writes those.
+func onlyMentioned(text string, repairs []Repair) bool {
+	has := func(kind string) bool {
+		return slices.ContainsFunc(repairs, func(r Repair) bool { return r.Kind == kind })
+	}
+	return has("prose") && !has("fence") && !objectWithMembers.MatchString(text)
+}
+
+// badCall is the failure for calls that the provider could not read. What is
+// left of them is never trusted, but it can show what was wrong.
+func (r *Reader[T]) badCall(calls []chat.ToolCall) failure {
+	name := r.text.Name()
+	if len(calls) == 1 && calls[0].Name != "" {
+		name = calls[0].Name
+		if tool := r.tool(name); tool != nil {
+			_, err := tool.read(calls[0].Args)
+			if invalid, ok := err.(*ValidationError); ok {
+				return misfit(name, invalid)
+			}
+		}
+	}
+	return mistake(&StructuredOutputParsingError{ToolName: name, Err: errors.New("the provider could not read the tool call")})
+}
+
+// reject puts f to the policy, and answers calls with the outcome. With no
+// call, the re-prompt is a user message.
+func (r *Reader[T]) reject(reading Reading[T], calls []chat.ToolCall, f failure) (Reading[T], error) {
+	message, again, err := r.output.HandleErrors.decide(f.err)
+	message = cmp.Or(message, f.text)
+	reading.Answers = answerEach(calls, message, true)
+	if !again {
+		return reading, guard.Replace(f.err, err)
+	}
+	retry := RetryPrompt{Text: message, Errors: f.details}
+	if len(calls) == 0 {
+		reading.Answers = []chat.Message{{Role: chat.RoleUser, Text: message, IsError: true}}
+	} else {
+		retry.ToolName, retry.ToolCallID = calls[0].Name, calls[0].ID
+	}
+	reading.Again, reading.Retry = true, &ToolRetryError{Retry: retry, Err: f.err}
+	return reading, nil
+}
