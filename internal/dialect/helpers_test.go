@@ -1,0 +1,133 @@
+package dialect
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/structout/structout/internal/dialect/dialecttest"
+	"github.com/structout/structout/internal/syntax"
+	"github.com/structout/structout/schema"
+)
+
+const testDepth = 200
+
+var (
+	plain    schema.Dialect
+	dialects = []schema.Dialect{schema.OpenAI, schema.Anthropic, schema.Gemini}
+)
+
+// js lets tests write JSON with single quotes, and ~ for an escaped quote.
+func js(text string) string { return strings.NewReplacer(`'`, `"`, "~", `\"`).Replace(text) }
+
+func parse(t testing.TB, doc string) *syntax.Value {
+	t.Helper()
+	v, err := syntax.ParseDocument([]byte(doc))
+	if err != nil {
+		t.Fatalf("%s: %v", doc, err)
+	}
+	return v
+}
+
+// tryAdapt is Adapt, with the checks that every result must pass.
+func tryAdapt(t testing.TB, doc *syntax.Value, d schema.Dialect) (Adapted, error) {
+	t.Helper()
+	before := doc.JSON()
+	adapted, err := Adapt(doc, d)
+	if doc.JSON() != before {
+		t.Fatalf("Adapt changed %s", before)
+	}
+	if err == nil && d != plain {
+		if err := dialecttest.Check(d, adapted.Schema.JSON()); err != nil {
+			t.Fatalf("%s would refuse %s\nadapted from %s\n%v", d, adapted.Schema.JSON(), before, err)
+		}
+	}
+	return adapted, err
+}
+
+func adapt(t testing.TB, doc string, d schema.Dialect) Adapted {
+	t.Helper()
+	adapted, err := tryAdapt(t, parse(t, js(doc)), d)
+	if err != nil {
+		t.Fatalf("%s: %v", d, err)
+	}
+	return adapted
+}
+
+func compile(t testing.TB, doc *syntax.Value) *jsonschema.Schema {
+	t.Helper()
+	c := jsonschema.NewCompiler()
+	c.UseLoader(jsonschema.SchemeURLLoader{})
+	if err := c.AddResource("mem:///schema", doc.Any()); err != nil {
+		t.Fatal(err)
+	}
+	s, err := c.Compile("mem:///schema")
+	if err != nil {
+		t.Fatalf("%s: %v", doc.JSON(), err)
+	}
+	return s
+}
+
+// undo is Form.Undo, with the checks that every result must pass.
+func undo(t testing.TB, f *Form, text string) Undone {
+	t.Helper()
+	if f == nil {
+		return Undone{JSON: text}
+	}
+	undone := f.Undo(text, testDepth)
+	if end, clean := syntax.Skip(undone.JSON, 0, testDepth); !clean || end < len(undone.JSON) {
+		t.Fatalf("%s was undone to %s, which is not clean", text, undone.JSON)
+	}
+	return undone
+}
+
+// cuts returns the lengths of the prefixes of compact JSON that a stream may hold.
+func cuts(text string) []int {
+	var ends []int
+	for i := 0; i < len(text); {
+		scout := syntax.Scout{Pos: i}
+		switch c := text[i]; {
+		case c == ',':
+			i++
+			continue
+		case strings.IndexByte("{}[]", c) >= 0:
+			scout.Pos++
+		case !scout.Advance(text) || c != '"':
+		case strings.HasPrefix(text[scout.Pos:], ":"):
+			scout.Pos++
+		default:
+			for end := i + 1; end < scout.Pos; end++ {
+				if clean, _ := syntax.StringEnd(text[:end], i+1); clean == end {
+					ends = append(ends, end)
+				}
+			}
+		}
+		i = scout.Pos
+		ends = append(ends, i)
+	}
+	return ends
+}
+
+// checkStream feeds compact JSON in the smallest steps, and then cut once at
+// each point. Every output must be a legal prefix of want.
+func checkStream(t testing.TB, f *Form, text, want string) {
+	t.Helper()
+	if f == nil {
+		return
+	}
+	legal := map[int]bool{0: true}
+	for _, end := range cuts(want) {
+		legal[end] = true
+	}
+	stepwise := f.Stream(testDepth)
+	for _, end := range cuts(text) {
+		got, once := stepwise.Advance(text[:end]), f.Stream(testDepth)
+		if !strings.HasPrefix(want, got) || !legal[len(got)] || end == len(text) && got != want {
+			t.Fatalf("%s streamed as %s, want a legal prefix of %s", text[:end], got, want)
+		}
+		if first, all := once.Advance(text[:end]), once.Advance(text); first != got || all != want {
+			t.Fatalf("%s, cut at %d, streamed as %s and then %s, want %s and then %s", text, end, first, all, got, want)
+		}
+	}
+}
