@@ -97,9 +97,9 @@ func cuts(text string) []int {
 		case strings.HasPrefix(text[scout.Pos:], ":"):
 			scout.Pos++
 		default:
-			for end := i + 1; end < scout.Pos; end++ {
-				if clean, _ := syntax.StringEnd(text[:end], i+1); clean == end {
-					ends = append(ends, end)
+			for from, end := i+1, i+1; end < scout.Pos; end++ {
+				if clean, _ := syntax.StringEnd(text[:end], from); clean == end {
+					from, ends = end, append(ends, end)
 				}
 			}
 		}

@@ -7,30 +7,33 @@ import (
 	"unicode/utf8"
 )
 
-// anything matches any text, in a way that every engine reads alike.
-const anything = `([^\n]|\n)*`
-
 var repeatCount = regexp.MustCompile(`^\{([0-9]+)(?:,([0-9]*))?\}`)
 
 // portablePattern reports whether a provider takes an ECMA-262 pattern: one
 // with no lookaround, backreference, word boundary or large count. For a
 // grammar it also respells the pattern, with the same meaning, in the few
-// constructs that llama.cpp compiles.
+// constructs that llama.cpp compiles. That takes only anchored patterns, and
+// padding one with "any text" would let the model write past the closing quote.
 func portablePattern(source string, grammar bool) (string, bool) {
 	p := patternWriter{rest: source, grammar: grammar, ok: true}
 	var branches []string
 	for more := true; more && p.ok; more = p.skip("|") {
 		branches = append(branches, p.branch())
 	}
-	switch {
-	case !p.ok || p.rest != "":
+	if !p.ok || p.rest != "" {
 		return "", false
-	case !grammar:
-		return source, true
-	case len(branches) == 1:
-		return "^" + branches[0] + "$", true
 	}
-	return "^(" + strings.Join(branches, "|") + ")$", true
+	if grammar {
+		if source = strings.Join(branches, "|"); len(branches) > 1 {
+			source = "(" + source + ")"
+		}
+		source = "^" + source + "$"
+	}
+	// What RE2 refuses, other engines without backtracking are likely to refuse too.
+	if _, err := regexp.Compile(source); err != nil {
+		return "", false
+	}
+	return source, true
 }
 
 type patternWriter struct {
@@ -51,11 +54,11 @@ func (p *patternWriter) next() string {
 	return char
 }
 
-// branch writes one alternative of the whole pattern, to match a whole string.
+// branch writes one alternative of the whole pattern, without its anchors.
 func (p *patternWriter) branch() string {
 	var out strings.Builder
-	if !p.skip("^") {
-		out.WriteString(anything)
+	if !p.skip("^") && p.grammar {
+		p.ok = false
 	}
 	depth := 0
 	for p.ok && p.rest != "" && (depth > 0 || p.rest[0] != '|') {
@@ -84,13 +87,14 @@ func (p *patternWriter) branch() string {
 			out.WriteString(char)
 		}
 	}
-	return out.String() + anything
+	p.ok = p.ok && !p.grammar
+	return out.String()
 }
 
 func (p *patternWriter) repeat(opener string) string {
 	mostCount := 100 // Anthropic refuses "large" counts, and names no figure
 	if p.grammar {
-		mostCount = 1000
+		mostCount = mostRepeats
 	}
 	if opener == "{" {
 		match := repeatCount.FindStringSubmatch(opener + p.rest[:min(len(p.rest), 24)])

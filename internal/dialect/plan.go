@@ -113,7 +113,7 @@ func (p *plan) mergePrefix(s *shape) {
 	for _, item := range p.children(s) {
 		if !slices.ContainsFunc(kept[:min(len(kept), mostCompared)], item.isAlike) {
 			kept = append(kept, item)
-			items.oneOf = append(items.oneOf, item.oneOf...)
+			items.oneOf, items.repeats = append(items.oneOf, item.oneOf...), items.repeats || item.repeats
 			items.options = append(items.options, item.options...)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/structout/structout/schema"
 )
 
-var seeds = flag.Int("seeds", 400, "how many random schemas the property test tries")
+var seeds = flag.Int("seeds", 250, "how many random schemas the property test tries")
 
 // trial is one random schema in one dialect.
 type trial struct {

@@ -40,7 +40,7 @@ func (d dice) schema(depth int, defs string) string {
 			"{'type':['string','null']}", "{'type':['number','object']}", "{'type':['string','object','array']}",
 			"{'type':'object'}", "{'type':'array'}", "{'const':'x'}", "{'const':'y'}", "{'const':true}", "{'type':'null'}",
 			"{'enum':['x',1,null]}", "{'enum':[[1],'x']}", "{'type':'integer','exclusiveMinimum':0}",
-			"{'type':'string','pattern':'[xy1]','maxLength':9}")
+			"{'type':'string','pattern':'^[x\\\\d]$','maxLength':9}")
 	}
 	switch d.IntN(12) {
 	case 0, 1:

@@ -147,6 +147,7 @@ func (r *reader) split(s *slot, c conjunction, notes []note, done set) {
 		c.nullable = false
 	}
 	key := r.key(c)
+	s.repeats = s.repeats || !c.never && done[key]
 	if c.never || done[key] || !r.spend(len(key)) {
 		return
 	}

@@ -15,6 +15,7 @@ type slot struct {
 	notes   []note
 	options []option // none if no value fits
 	oneOf   []rule   // the oneOf keywords that became options
+	repeats bool     // two branches were the same
 
 	// asText holds the kinds that the dialect writes as JSON in a string.
 	asText syntax.Kind
@@ -167,7 +168,7 @@ func refuses(a, b *shape) bool {
 		if q == nil {
 			return p.required && b.rest == nil
 		}
-		return (p.required || q.required) && (p.slot.kinds()&q.slot.kinds() == 0 || disjoint(p.slot.tags(), q.slot.tags()))
+		return (p.required || q.required) && disjoint(p.slot.tags(), q.slot.tags())
 	})
 }
 

@@ -151,7 +151,7 @@ func (w *writer) union(branches []described, null bool) *syntax.Value {
 
 // checkOneOf reports a oneOf as lost if anyOf allows more.
 func (w *writer) checkOneOf(d *described, s *slot) {
-	if len(s.oneOf) == 0 || !w.overlap(s.options) {
+	if len(s.oneOf) == 0 || !s.repeats && !w.overlap(s.options) {
 		return
 	}
 	d.words = append(d.words, "Must match exactly one of the alternatives.")

@@ -11,8 +11,11 @@ import (
 // mostDepth bounds the nesting of an adapted schema, for every provider.
 const mostDepth = 200
 
-// mostRepeats is the highest count that llama.cpp compiles to a grammar.
-const mostRepeats = 1999
+// What llama.cpp can compile to a grammar.
+const (
+	mostRepeats = 1000
+	mostDigits  = 18 // in a bound on an integer
+)
 
 // shape writes s in place.
 func (w *writer) shape(s *shape) described {
@@ -149,6 +152,9 @@ func (w *writer) state(v *syntax.Value, s *shape, r rule) bool {
 		}
 	}
 	if !slices.Contains(w.keywords, keyword) {
+		return false
+	}
+	if w.grammar && s.kind == syntax.Number && s.integer && decimal.Parse(value.Text).Width() > mostDigits {
 		return false
 	}
 	if keyword == "minItems" || keyword == "maxItems" {

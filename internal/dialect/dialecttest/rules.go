@@ -97,6 +97,8 @@ func (c *checker) node(path string, value any) {
 		if s["prefixItems"] == nil || s["items"] != nil {
 			c.node(path+"/items", s["items"])
 		}
+		most, _ := s["maxItems"].(float64)
+		c.require(most <= 1000 || c.dialect != schema.OpenAI, path, "llama.cpp cannot compile maxItems")
 		least, _ := s["minItems"].(float64)
 		c.require(least <= 1 || c.dialect != schema.Anthropic, path, "minItems above 1")
 	}
