@@ -46,7 +46,7 @@ func bindSchema(t reflect.Type, doc []byte, opts []BindOption) (*contract, error
 	if err != nil {
 		return nil, fmt.Errorf("the schema is %w", err)
 	}
-	raw, err := rawschema.Compile(parsed, rawschema.Options{Documents: config.documents, ForbidExtra: config.forbidExtra})
+	raw, err := rawschema.Compile(parsed, rawschema.Options{Documents: config.documents, ForbidExtra: config.ForbidExtra})
 	if err != nil {
 		return nil, err
 	}
@@ -71,10 +71,9 @@ func (c *bindConfig) named(base *contract) *contract {
 var compiled sync.Map
 
 type typeKey struct {
-	t           reflect.Type
-	settings    reply.Settings
-	forbidExtra bool
-	unions      string
+	t        reflect.Type
+	settings reply.Settings
+	unions   string
 }
 
 func bindType(t reflect.Type, opts []BindOption) (*contract, error) {
@@ -101,12 +100,12 @@ func (c *bindConfig) compile(t reflect.Type) (*contract, error) {
 	if c.documents != nil {
 		return nil, errors.New("WithDocument is for BindSchema")
 	}
-	key := typeKey{t, c.Settings, c.forbidExtra, c.unionsKey()}
+	key := typeKey{t, c.Settings, c.unionsKey()}
 	cacheable := c.rules == nil // functions cannot be compared
 	if known, ok := compiled.Load(key); ok && cacheable {
 		return known.(*contract), nil
 	}
-	p, err := plan.Compile(t, plan.Options{Unions: c.unions, Rules: c.rules, ForbidExtra: c.forbidExtra})
+	p, err := plan.Compile(t, plan.Options{Unions: c.unions, Rules: c.rules, ForbidExtra: c.ForbidExtra})
 	if err != nil {
 		return nil, err
 	}

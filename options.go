@@ -21,7 +21,6 @@ type BindOption struct {
 type bindConfig struct {
 	reply.Settings
 	name, description string
-	forbidExtra       bool
 	unions            map[reflect.Type][]reflect.Type
 	rules             []rule.Custom
 	documents         map[string]*syntax.Value
@@ -72,7 +71,7 @@ func Strict() BindOption {
 
 // ForbidExtra makes an unknown key an error. Otherwise it is ignored.
 func ForbidExtra() BindOption {
-	return setting(func(c *bindConfig) { c.forbidExtra = true })
+	return setting(func(c *bindConfig) { c.ForbidExtra = true })
 }
 
 // OneOf makes the interface type I a union of the types of variants, whose

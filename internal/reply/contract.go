@@ -26,6 +26,7 @@ const DefaultName = "structured_output"
 type Settings struct {
 	Mode               report.Mode
 	MaxBytes, MaxDepth int
+	ForbidExtra        bool
 }
 
 // A Contract is a schema together with the way to read replies to it. It is immutable.
@@ -179,7 +180,10 @@ func (c *Contract) Wire(d schema.Dialect) (*Contract, error) {
 		return nil, err
 	}
 	w.plain, w.Name, w.Dialect = c, dialect.LegalName(c.Name), d
-	w.Schema, w.Losses, w.form = adapted.Schema, adapted.Losses, adapted.Form
+	w.Schema, w.Losses, w.form = adapted.Schema, adapted.Losses, adapted.Form.With(c.Mode, c.ForbidExtra)
+	if c.raw == nil { // absent and null give a Go field the same value
+		w.Losses = slices.DeleteFunc(w.Losses, func(l schema.Loss) bool { return l.Keyword == dialect.OptionalAndNullable })
+	}
 	if w.form != nil {
 		w.want |= w.form.Kinds()
 	}
