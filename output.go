@@ -80,7 +80,9 @@ func (o ToolOutput[T]) Prepare(req *chat.Request, p chat.Profile) (*Reader[T], e
 	r.byTool = true
 	req.Tools = slices.Clip(req.Tools)
 	for _, tool := range r.tools {
-		req.Tools = append(req.Tools, tool.spec(cmp.Or(tool.description, "The final response which ends this conversation")))
+		spec := tool.spec(cmp.Or(tool.description, "The final response which ends this conversation"))
+		spec.Output = true
+		req.Tools = append(req.Tools, spec)
 		r.fallback = cmp.Or(r.fallback, tool.fallback)
 	}
 	if !p.NoForcedTool {

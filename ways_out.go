@@ -3,6 +3,8 @@ package structout
 import (
 	"strings"
 	"sync"
+
+	"github.com/structout/structout/internal/prompt"
 )
 
 // The answers that spare a model from inventing a value.
@@ -15,11 +17,11 @@ type (
 
 var (
 	bindDeclined = sync.OnceValues(func() (*Binding[declined], error) {
-		return Bind[declined](WithName("decline_to_answer"),
+		return Bind[declined](WithName(prompt.DeclineName),
 			WithDescription("Use this when you cannot give a faithful answer. Never invent data to fill the schema."))
 	})
 	bindAbsent = sync.OnceValues(func() (*Binding[absent], error) {
-		return Bind[absent](WithName("no_answer"), WithDescription("Use this when there is nothing to report."))
+		return Bind[absent](WithName(prompt.AbsentName), WithDescription("Use this when there is nothing to report."))
 	})
 )
 

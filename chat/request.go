@@ -31,6 +31,9 @@ type Tool struct {
 	// Strict says that Schema is in the provider's dialect, and asks the
 	// provider to enforce it.
 	Strict bool `json:"strict,omitempty"`
+	// Output says that a call gives the run's answer, and runs no function. No
+	// provider is told; it lets a fake model know which tool is which.
+	Output bool `json:"output,omitempty"`
 }
 
 // Format describes the JSON that the text of a reply must be.

@@ -17,6 +17,12 @@ const (
 	closing = "\n\nDon't include any text or Markdown fencing before or after."
 )
 
+// The names of the answers that give no value.
+const (
+	DeclineName = "decline_to_answer"
+	AbsentName  = "no_answer"
+)
+
 // MoveFormat takes the format out of req and puts it after the instructions,
 // with its name as the schema's title.
 func MoveFormat(req *chat.Request) {
