@@ -86,3 +86,10 @@ func (p *Pattern) Backtracks() bool { return p.linear == nil }
 
 // String returns the pattern as it was written.
 func (p *Pattern) String() string { return p.src }
+
+// AsRE2 returns src in the syntax of package regexp, which refuses the result
+// if it needs backtracking.
+func AsRE2(src string) string {
+	text, _ := translate(src, re2)
+	return text
+}

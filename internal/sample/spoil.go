@@ -1,0 +1,212 @@
+package sample
+
+import (
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// The functions here take a value that fits, and return a copy with one fault,
+// or nil if the schema leaves no room for that fault. Each tries changes until
+// the checker reports the error that was meant.
+
+// Fits returns what is wrong with v, or nil.
+func (s *Schema) Fits(v *syntax.Value) *report.Issue {
+	if issues := s.issues(s.root, v, report.Mend); len(issues) > 0 {
+		return &issues[0]
+	}
+	return nil
+}
+
+// DropField leaves out a required field. Under a strict schema it takes one
+// that cannot be null, since there the others only seem to be required.
+func (s *Schema) DropField(v *syntax.Value, strict bool) *syntax.Value {
+	return s.spoil(v, func(p place) []*syntax.Value {
+		if p.wraps || strict && s.Fits(replaced(v, p.loc, syntax.Tree("null"))) == nil {
+			return nil
+		}
+		return []*syntax.Value{nil}
+	}, "missing")
+}
+
+// ChangeType puts in a value of a type that no coercion mends.
+func (s *Schema) ChangeType(v *syntax.Value) *syntax.Value {
+	return s.spoil(v, func(p place) []*syntax.Value {
+		if p.rules.has(textKeyword) {
+			return nil
+		}
+		return []*syntax.Value{str("unknown"), number("42")}
+	}, "_type", "_parsing", "literal_error")
+}
+
+// BreakBound puts a number, a length or a count just beyond its bound.
+func (s *Schema) BreakBound(v *syntax.Value) *syntax.Value {
+	m := &maker{Schema: s, random: rand.New(rand.NewPCG(0, 0))}
+	return s.spoil(v, m.beyondBounds, "greater_than", "greater_than_equal", "less_than", "less_than_equal", "too_short", "too_long")
+}
+
+func (m *maker) beyondBounds(p place) []*syntax.Value {
+	var values []*syntax.Value
+	for i, keywords := range [][]string{{"maximum", "exclusiveMaximum"}, {"minimum", "exclusiveMinimum"}} {
+		for _, bound := range p.rules.all(keywords...) {
+			if n := rat(bound); n != nil {
+				// The next whole number, so that it suits an integer too.
+				whole := new(big.Int).Quo(n.Num(), n.Denom())
+				values = append(values, number(whole.Add(whole, big.NewInt(int64(1-2*i))).String()))
+			}
+		}
+	}
+	for _, noun := range []string{"Length", "Items", "Properties"} {
+		least, most := p.rules.counts(noun)
+		for _, size := range []int{most + 1, least - 1} {
+			if size >= 0 && size <= mostSteps {
+				values = append(values, m.resized(p, noun, size))
+			}
+		}
+	}
+	return slices.DeleteFunc(values, func(v *syntax.Value) bool { return v == nil })
+}
+
+// resized returns the value at p cut or grown to size, or nil.
+func (m *maker) resized(p place, noun string, size int) *syntax.Value {
+	switch {
+	case noun == "Length":
+		return str(m.filler(size, size))
+	case noun == "Items" && p.rules.has("items", "prefixItems"):
+		list := array(slices.Clone(items(p.value))...)
+		seen := map[string]bool{}
+		for _, item := range list.Items {
+			seen[p.rules.identity(item)] = true
+		}
+		for len(list.Items) < size {
+			item, err := m.item(slices.Concat(p.loc, []any{len(list.Items)}), p.rules, p.rules.itemSchemas(len(list.Items)), seen)
+			if err != nil {
+				return nil
+			}
+			list.Items = append(list.Items, item)
+		}
+		return array(list.Items[:size]...)
+	case noun == "Properties" && p.value != nil && p.value.Kind == syntax.Object:
+		if v := (&syntax.Value{Kind: syntax.Object}); m.addEntries(p.loc, p.rules, v, size) == nil {
+			return v
+		}
+	}
+	return nil
+}
+
+// A place is where a value is, or where an optional one could be.
+type place struct {
+	loc   []any
+	value *syntax.Value
+	rules rules // those of every branch of a union
+	// wraps marks a key that the wire added around the user's value.
+	wraps bool
+}
+
+// spoil tries the changes for each place, from the root down. The change nil
+// removes a member.
+func (s *Schema) spoil(v *syntax.Value, changes func(place) []*syntax.Value, errorTypes ...string) *syntax.Value {
+	var fallback *syntax.Value
+	queue := s.children(place{value: v, rules: s.reach(nil, s.root)})
+	for ; len(queue) > 0; queue = append(queue[1:], s.children(queue[0])...) {
+		p := queue[0]
+		for _, change := range changes(p) {
+			spoilt := replaced(v, p.loc, change)
+			if !hasOnly(s.issues(s.root, spoilt, report.Mend), errorTypes) {
+				continue
+			}
+			if !p.wraps {
+				return spoilt
+			}
+			if fallback == nil && p.loc[len(p.loc)-1] != "kind" {
+				fallback = spoilt
+			}
+		}
+	}
+	return fallback
+}
+
+func hasOnly(issues []report.Issue, errorTypes []string) bool {
+	return len(issues) > 0 && !slices.ContainsFunc(issues, func(issue report.Issue) bool {
+		return !slices.ContainsFunc(errorTypes, func(ending string) bool { return strings.HasSuffix(issue.Type, ending) })
+	})
+}
+
+func (s *Schema) children(p place) []place {
+	var places []place
+	add := func(step any, value *syntax.Value, schemas []*syntax.Value) {
+		places = append(places, place{loc: append(slices.Clip(p.loc), step), value: value, rules: s.reach(nil, schemas...), wraps: p.wrapsMembers()})
+	}
+	for i, item := range items(p.value) {
+		add(i, item, p.rules.itemSchemas(i))
+	}
+	if p.value == nil || p.value.Kind != syntax.Object {
+		return places
+	}
+	for _, m := range p.value.Members {
+		add(m.Key, m.Value, s.memberSchemas(p.rules, m.Key))
+	}
+	for _, name := range p.rules.declared() {
+		if p.value.Get(name) == nil {
+			add(name, nil, s.memberSchemas(p.rules, name))
+		}
+	}
+	return places
+}
+
+// wrapsMembers reports whether the object at p is a wrapper, an envelope or a pair.
+func (p place) wrapsMembers() bool {
+	var keys []string
+	for _, m := range members(p.value) {
+		keys = append(keys, m.Key)
+	}
+	switch strings.Join(keys, " ") {
+	case "response":
+		return len(p.loc) == 0
+	case "kind data":
+		return p.wraps
+	case "key value":
+		return len(p.loc) > 1 && p.rules.has("additionalProperties")
+	}
+	return false
+}
+
+// reach adds the schemas to r, with all that they refer to or offer as branches.
+func (s *Schema) reach(r rules, schemas ...*syntax.Value) rules {
+	for _, schema := range schemas {
+		if schema == nil || slices.Contains(r, schema) {
+			continue
+		}
+		r = s.reach(append(r, schema), s.target(schema))
+		for _, list := range (rules{schema}).all("allOf", "anyOf", "oneOf") {
+			r = s.reach(r, list.Items...)
+		}
+	}
+	return r
+}
+
+// replaced returns v with another value at loc, or with none. It copies only
+// what lies on the way there.
+func replaced(v *syntax.Value, loc []any, with *syntax.Value) *syntax.Value {
+	if len(loc) == 0 {
+		return with
+	}
+	changed := &syntax.Value{Kind: v.Kind, Items: slices.Clone(v.Items), Members: slices.Clone(v.Members)}
+	switch step := loc[0].(type) {
+	case int:
+		if item := replaced(v.Items[step], loc[1:], with); item != nil {
+			changed.Items[step] = item
+		}
+	case string:
+		if member := replaced(v.Get(step), loc[1:], with); member != nil {
+			changed.Set(step, member)
+		} else {
+			changed.Delete(step)
+		}
+	}
+	return changed
+}
