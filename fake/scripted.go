@@ -1,4 +1,3 @@
-// Package fake has models for unit tests. They need no network and no key.
 package fake
 
 import (

@@ -1,0 +1,72 @@
+package fake
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/prompt"
+	"github.com/structout/structout/internal/sample"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// A target is something that a request offers to fill in: a tool or the format.
+type target struct {
+	chat.Tool
+	asText bool
+}
+
+// targetsOf sorts what req offers into outputs and ordinary tools. It leaves out
+// the ways to give no value. Where nothing is marked as an output, as in a
+// request that no Output prepared, the last tool is taken for it.
+func targetsOf(req *chat.Request) (outputs, tools []target) {
+	if f := prompt.FormatOf(req); f != nil {
+		outputs = append(outputs, target{chat.Tool{Name: f.Name, Schema: f.Schema, Strict: f.Strict}, true})
+	}
+	for _, tool := range req.Tools {
+		switch {
+		case req.ToolChoice == chat.ToolChoiceNone, tool.Output && isWayOut(tool.Name):
+		case tool.Output:
+			outputs = append(outputs, target{Tool: tool})
+		default:
+			tools = append(tools, target{Tool: tool})
+		}
+	}
+	if last := len(tools) - 1; outputs == nil && last >= 0 {
+		return tools[last:], tools[:last]
+	}
+	return outputs, tools
+}
+
+func isWayOut(name string) bool { return name == prompt.DeclineName || name == prompt.AbsentName }
+
+// compile returns the schema of t, without the ways to give no value. With
+// byWords, the rules in its descriptions count too.
+func (t target) compile(byWords bool) (*sample.Schema, error) {
+	doc, err := syntax.ParseDocument([]byte(cmp.Or(string(t.Schema), `{"type":"object"}`)))
+	if err != nil {
+		return nil, fmt.Errorf("its schema is %w", err)
+	}
+	for _, keyword := range []string{"anyOf", "oneOf"} {
+		if union := wrapped(doc.Get("properties")).Get(keyword); union != nil {
+			union.Items = slices.DeleteFunc(union.Items, func(variant *syntax.Value) bool { return isWayOut(envelopeKind(variant)) })
+		}
+	}
+	return sample.Compile(doc, byWords)
+}
+
+// withFreshIDs gives the calls of resp ids that no call in req has.
+func withFreshIDs(req *chat.Request, resp chat.Response) *chat.Response {
+	fresh := cloneResponse(&resp)
+	var ids callIDs
+	ids.reserve(req.Messages...)
+	for i, call := range fresh.Message.ToolCalls {
+		if ids.taken[call.ID] {
+			fresh.Message.ToolCalls[i].ID = ""
+		}
+	}
+	ids.reserve(fresh.Message)
+	ids.assign(fresh.Message.ToolCalls)
+	return fresh
+}

@@ -1,0 +1,127 @@
+package fake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/transcript"
+)
+
+// Recorder passes requests on to a model and keeps what comes back, for
+// [Replay]. It is safe for concurrent use.
+type Recorder struct {
+	model   chat.Model
+	secrets redactor
+	log     requestLog
+
+	mu        sync.Mutex
+	exchanges []exchange
+}
+
+// Record returns a Recorder around m. Call [Recorder.Save] when the runs are over.
+func Record(m chat.Model) *Recorder { return &Recorder{model: m, secrets: newRedactor()} }
+
+// Profile returns that of the model.
+func (r *Recorder) Profile() chat.Profile { return chat.ProfileOf(r.model) }
+
+// Requests returns copies of the requests so far, oldest first.
+func (r *Recorder) Requests() []chat.Request { return r.log.all() }
+
+// Complete returns the model's reply or error, unchanged.
+func (r *Recorder) Complete(ctx context.Context, req *chat.Request) (*chat.Response, error) {
+	if err := r.log.admit(ctx, req); err != nil {
+		return nil, err
+	}
+	resp, err := complete(ctx, r.model, req)
+	r.keep(req, nil, resp, err)
+	return resp, err
+}
+
+// Stream returns the model's stream, unchanged.
+func (r *Recorder) Stream(ctx context.Context, req *chat.Request) iter.Seq2[chat.Delta, error] {
+	return func(yield func(chat.Delta, error) bool) {
+		err := r.log.admit(ctx, req)
+		if err == nil && r.model == nil {
+			err = errNoModel
+		}
+		if err != nil {
+			yield(chat.Delta{}, err)
+			return
+		}
+		var seen []chat.Delta
+		for delta, err := range chat.StreamOf(ctx, r.model, req) {
+			if err != nil || delta.Response != nil {
+				r.keep(req, seen, delta.Response, err)
+				yield(delta, err)
+				return
+			}
+			if seen = append(seen, cloneDelta(delta)); !yield(delta, nil) {
+				r.keep(req, seen, nil, nil)
+				return
+			}
+		}
+	}
+}
+
+func (r *Recorder) keep(req *chat.Request, stream []chat.Delta, resp *chat.Response, err error) {
+	e := exchange{Request: storedRequest(*req, r.secrets), Stream: r.secrets.stream(stream)}
+	if resp != nil {
+		e.Response = cloneResponse(resp)
+		r.secrets.message(&e.Response.Message)
+	}
+	if err != nil {
+		e.Error = recordError(err, r.secrets)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.exchanges = append(r.exchanges, e)
+}
+
+// Save writes the profile and the exchanges so far to path, as JSON. It
+// replaces the file in one step, and makes its folder if need be.
+//
+// API keys, bearer tokens, the credentials in URLs, and the values of
+// environment variables named like *KEY, *TOKEN, *SECRET or *PASSWORD are
+// written as REDACTED. Of an attached file, only a digest is kept.
+func (r *Recorder) Save(path string) error {
+	r.mu.Lock()
+	exchanges := append([]exchange{}, r.exchanges...)
+	r.mu.Unlock()
+	// Sorted, the turns of a run stay together however runs interleave.
+	slices.SortStableFunc(exchanges, func(a, b exchange) int {
+		return strings.Compare(transcript.Request(a.Request), transcript.Request(b.Request))
+	})
+	if err := (recording{recordingVersion, r.Profile(), exchanges}).write(path); err != nil {
+		return fmt.Errorf("fake: cannot save the recording %s: %w", path, err)
+	}
+	return nil
+}
+
+var errNoModel = errors.New("fake: the wrapped model is nil")
+
+// complete asks a wrapped model, and returns a response or an error.
+func complete(ctx context.Context, m chat.Model, req *chat.Request) (*chat.Response, error) {
+	if m == nil {
+		return nil, errNoModel
+	}
+	resp, err := m.Complete(ctx, req)
+	if resp == nil && err == nil {
+		err = errors.New("fake: the wrapped model returned neither a response nor an error")
+	}
+	return resp, err
+}
+
+func cloneResponse(resp *chat.Response) *chat.Response {
+	if resp == nil {
+		return nil
+	}
+	clone := *resp
+	clone.Message = cloneMessage(resp.Message)
+	return &clone
+}

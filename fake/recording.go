@@ -1,0 +1,174 @@
+package fake
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/syntax"
+	"github.com/structout/structout/internal/transcript"
+)
+
+const recordingVersion = 1
+
+// A recording is the content of a file.
+type recording struct {
+	Version   int          `json:"version"`
+	Profile   chat.Profile `json:"profile"`
+	Exchanges []exchange   `json:"exchanges"`
+}
+
+// An exchange is one request and what came of it. With neither a Response nor
+// an Error, it is a stream that the caller left early.
+type exchange struct {
+	Request  chat.Request   `json:"request"`
+	Stream   []chat.Delta   `json:"stream,omitempty"`
+	Response *chat.Response `json:"response,omitempty"`
+	Error    *recordedError `json:"error,omitempty"`
+}
+
+func (r recording) write(path string) error {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return transcript.WriteFile(path, transcript.JSON(syntax.Tree(string(data)))+"\n")
+}
+
+func readRecording(path string) (recording, error) {
+	var r recording
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return r, err
+	}
+	tree, err := syntax.ParseDocument(data)
+	if err != nil {
+		return r, err
+	}
+	if err := transcript.CheckVersion(tree, recordingVersion); err != nil {
+		return r, err
+	}
+	decoder := json.NewDecoder(strings.NewReader(tree.JSON()))
+	decoder.DisallowUnknownFields()
+	return r, decoder.Decode(&r)
+}
+
+// storedRequest returns req as a file holds it and as requests are compared:
+// with no credentials, and nothing that differs from run to run.
+func storedRequest(req chat.Request, secrets redactor) chat.Request {
+	req = cloneRequest(req)
+	req.Instructions = secrets.content(req.Instructions)
+	req.Messages = transcript.Stable(req.Messages)
+	for i := range req.Messages {
+		secrets.message(&req.Messages[i])
+		for j := range req.Messages[i].Files {
+			if file := &req.Messages[i].Files[j]; len(file.Data) > 0 {
+				file.URL, file.Data = transcript.Digest(file.Data), nil
+			}
+		}
+	}
+	for i := range req.Tools {
+		tool := &req.Tools[i]
+		tool.Description, tool.Schema = secrets.content(tool.Description), secrets.document(tool.Schema)
+	}
+	if f := req.Format; f != nil {
+		f.Description, f.Schema = secrets.content(f.Description), secrets.document(f.Schema)
+	}
+	return req
+}
+
+// A recordedError keeps what callers tell errors apart by.
+type recordedError struct {
+	Text string `json:"text"`
+	// Is names one of knownCauses.
+	Is       string            `json:"is,omitempty"`
+	Provider *recordedProvider `json:"provider,omitempty"`
+}
+
+type recordedProvider struct {
+	Status     int      `json:"status,omitempty"`
+	Transient  bool     `json:"transient,omitempty"`
+	RetryAfter duration `json:"retry_after,omitempty"`
+	Cause      string   `json:"cause,omitempty"`
+}
+
+type duration time.Duration
+
+func (d duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
+func (d *duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	if *d = duration(parsed); err != nil {
+		return fmt.Errorf("retry_after: %w", err)
+	}
+	return nil
+}
+
+// knownCauses are those that decide whether an error is retried.
+var knownCauses = []struct {
+	name string
+	err  error
+}{
+	{"canceled", context.Canceled},
+	{"deadline_exceeded", context.DeadlineExceeded},
+	{"unexpected_eof", io.ErrUnexpectedEOF},
+	{"network", &net.OpError{Op: "replay", Err: errors.New("a recorded network fault")}},
+}
+
+func recordError(err error, secrets redactor) *recordedError {
+	r := &recordedError{Text: secrets.errorText(err.Error())}
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		r.Is = "network"
+	}
+	for _, cause := range knownCauses {
+		if errors.Is(err, cause.err) {
+			r.Is = cause.name
+		}
+	}
+	if p, ok := errors.AsType[*chat.ProviderError](err); ok {
+		r.Provider = &recordedProvider{Status: p.Status, Transient: p.Transient, RetryAfter: duration(p.RetryAfter)}
+		if p.Err != nil {
+			r.Provider.Cause = secrets.errorText(p.Err.Error())
+		}
+	}
+	return r
+}
+
+func (r *recordedError) replay() error {
+	var err error
+	for _, cause := range knownCauses {
+		if cause.name == r.Is {
+			err = cause.err
+		}
+	}
+	if p := r.Provider; p != nil {
+		if p.Cause != "" {
+			err = withText(err, p.Cause)
+		}
+		err = &chat.ProviderError{Status: p.Status, Transient: p.Transient, RetryAfter: time.Duration(p.RetryAfter), Err: err}
+	}
+	return withText(err, r.Text)
+}
+
+// withText returns an error that reads as text and has cause, if any, in its chain.
+func withText(cause error, text string) error {
+	if cause != nil && cause.Error() == text {
+		return cause
+	}
+	return &replayedError{text, cause}
+}
+
+type replayedError struct {
+	text  string
+	cause error
+}
+
+func (e *replayedError) Error() string { return e.text }
+func (e *replayedError) Unwrap() error { return e.cause }
