@@ -199,6 +199,8 @@ var moreReplies = [][4]string{
 	{"stringified in prose", "person", `Here: "{\"name\": \"Ada\", \"age\": 3}" as asked.`, `{"name":"Ada","age":3}`},
 	{"stringified with a repeated key", "person", `"{\"name\": \"Ada\", \"age\": 3, \"age\": 4}"`, "ambiguous"},
 	{"piece of a broken list", "person", `[oops, {"name": "Ada", "age": 3}]`, "syntax"},
+	{"piece of a broken list that is cut off", "person", `["\d", {"name": "Ada", "age": 3}`, "syntax"},
+	{"piece after a broken key", "person", `[{"\d": 1}, {"name": "Ada", "age": 3}`, "syntax"},
 	{"piece of a broken object", "person", `{first name: "Teo", guardian: {"name": "Mab", "age": 54}}`, "syntax"},
 	{"piece after stray quotes", "person", `{"name": "a "b} c", "guardian": {"name": "Mab", "age": 54}}`, "syntax"},
 	{"commented-out draft", "person", "// {\"name\": \"Bo\", \"age\": 1}\n{\"name\": \"Ada\", \"age\": 3}", `{"name":"Ada","age":3}`},

@@ -96,10 +96,10 @@ func (f *Finder) isPiece(start, next int) bool {
 	before := strings.TrimRight(f.text[:start], " \t\r\n")
 	after := at(f.text, next)
 	switch last := at(before, len(before)-1); {
+	case last == ',' && (after == ',' || isCloser(after) || next == len(f.text)):
+		return f.braces+f.brackets > 0
 	case after != ',' && !isCloser(after):
 		return false
-	case last == ',':
-		return f.braces+f.brackets > 0
 	case last == ':':
 		return f.braces > 0 || strings.HasSuffix(before, `":`) && after != ','
 	}
@@ -187,7 +187,9 @@ func reasoningEnd(text string, m *Mender) int {
 // passBroken moves on from the value that m failed on, and reports whether it
 // looked like JSON. If not, its brackets were only part of a sentence.
 func (p *prose) passBroken(text string, m *Mender) (answerlike bool) {
-	answerlike = m.sawKey || m.sawPunctuation && (text[m.start] != '[' || p.want&Array != 0 && at(text, m.pos) != ')')
+	braces := strings.Count(string(m.open), "{")
+	onlyList := braces == 0 && len(m.open) > 0 // such as [1, 2) or ["a" and "b"]
+	answerlike = m.sawKey || m.sawPunctuation && (!onlyList || p.want&Array != 0 && at(text, m.pos) != ')')
 	p.pos, p.inSentence, p.inLine = max(m.pos, m.start+1), true, true
 	p.note(EditProse, m.start)
 	switch {
@@ -196,7 +198,6 @@ func (p *prose) passBroken(text string, m *Mender) (answerlike bool) {
 	case answerlike:
 		p.debris, p.debrisString = len(m.open), m.quote == '"'
 	default:
-		braces := strings.Count(string(m.open), "{")
 		p.braces, p.brackets = p.braces+braces, p.brackets+len(m.open)-braces
 	}
 	return answerlike
