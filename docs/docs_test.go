@@ -1,4 +1,4 @@
-package structout_test
+package docs_test
 
 import (
 	"errors"
@@ -18,6 +18,7 @@ import (
 )
 
 func manualPages(t *testing.T) map[string]string {
+	t.Chdir("..")
 	names, err := filepath.Glob("docs/*.md")
 	if err != nil {
 		t.Fatal(err)
@@ -69,6 +70,7 @@ func TestSnippetsOfTheManualCompile(t *testing.T) {
 	if os.Getenv("GOWORK") == "off" {
 		t.Skip("the snippets use the adapters, so they need the workspace")
 	}
+	pages := manualPages(t)
 	root, _ := os.Getwd()
 	dir := t.TempDir()
 	write := func(name, text string) {
@@ -84,7 +86,7 @@ func TestSnippetsOfTheManualCompile(t *testing.T) {
 	write("go.work", regexp.MustCompile(`(?m)^\t\.`).ReplaceAllString(string(work), "\t"+root+"/.")+"\nuse .\n")
 	write("go.mod", "module snippets\n\ngo 1.26.0\n")
 	count := 0
-	for name, text := range manualPages(t) {
+	for name, text := range pages {
 		scope, imports := maps.Clone(snippetScope), map[string]string{}
 		for _, at := range regexp.MustCompile("(?ms)^```go\n(.*?)^```$").FindAllStringSubmatchIndex(text, -1) {
 			source := text[at[2]:at[3]]
