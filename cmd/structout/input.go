@@ -1,0 +1,127 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
+)
+
+const (
+	stdinName = "-"
+	bom       = "\ufeff"
+)
+
+// fileArg returns the file that a command's arguments name.
+func fileArg(args []string) string {
+	if len(args) == 0 {
+		return stdinName
+	}
+	return args[0]
+}
+
+func displayName(name string) string {
+	if name == stdinName {
+		return "standard input"
+	}
+	return name
+}
+
+// withText calls use with the named file as UTF-8, with no byte order mark and
+// with \n for each line end.
+func withText(name string, use func(io.Reader) error) error {
+	file := os.Stdin
+	if name != stdinName {
+		var err error
+		if file, err = os.Open(name); err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }() // it is only read
+	}
+	raw := bufio.NewReaderSize(file, 64<<10)
+	head, _ := raw.Peek(4) // an error comes again with the first read
+	var text io.Reader = raw
+	if e := wideEncoding(head); e != nil {
+		text = transform.NewReader(raw, e.NewDecoder())
+	} else if bytes.HasPrefix(head, []byte(bom)) {
+		_, _ = raw.Discard(len(bom))
+	}
+	return use(&lineEnds{from: text})
+}
+
+// wideEncoding recognises UTF-16 and UTF-32, by a byte order mark or by the
+// zeros beside a first character in ASCII. It returns nil for UTF-8.
+func wideEncoding(head []byte) encoding.Encoding {
+	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
+	switch {
+	case len(head) < 2:
+		return nil
+	case starts("\xff\xfe\x00\x00") || string(head[1:]) == "\x00\x00\x00":
+		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
+	case starts("\x00\x00"):
+		return utf32.UTF32(utf32.BigEndian, utf32.UseBOM)
+	case starts("\xff\xfe") || head[1] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case starts("\xfe\xff") || head[0] == 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	return nil
+}
+
+// lineEnds reads \r\n and a lone \r as \n.
+type lineEnds struct {
+	from    io.Reader
+	afterCR bool
+}
+
+func (r *lineEnds) Read(p []byte) (int, error) {
+	n, err := r.from.Read(p)
+	if !r.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
+	}
+	kept := p[:0]
+	for _, c := range p[:n] {
+		if c == '\r' {
+			kept = append(kept, '\n')
+		} else if c != '\n' || !r.afterCR {
+			kept = append(kept, c)
+		}
+		r.afterCR = c == '\r'
+	}
+	return len(kept), err
+}
+
+// readText returns the first most bytes of the named file's text.
+func readText(name string, most int64) (text []byte, err error) {
+	err = withText(name, func(r io.Reader) error {
+		text, err = io.ReadAll(io.LimitReader(r, most))
+		return err
+	})
+	return text, err
+}
+
+var errEncoding = errors.New("the text is not UTF-8 or UTF-16: save it as UTF-8")
+
+// readSchema refuses an unknown encoding, which would change the schema's strings.
+func readSchema(name string) ([]byte, error) {
+	text, err := readText(name, math.MaxInt64)
+	if err != nil {
+		return nil, err
+	}
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) {
+			return nil, fmt.Errorf("%s: line %d: %w", displayName(name), number, errEncoding)
+		}
+	}
+	return text, nil
+}

@@ -1,0 +1,53 @@
+// Structout checks a language model's replies against a JSON Schema, and adapts
+// a schema to a provider.
+//
+//	structout parse --schema s.json reply.txt
+//	structout parse --schema s.json --jsonl --field reply log.jsonl
+//	structout schema --for openai s.json
+//
+// It exits with 0 if every reply fits, 1 if one does not, and 2 for a fault in
+// the usage, the schema or a file.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// errMisfit says that a reply did not fit, which has been reported already.
+var errMisfit = errors.New("a reply does not fit")
+
+func main() {
+	switch err := newRoot().Execute(); {
+	case errors.Is(err, errMisfit):
+		os.Exit(1)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "structout:", err)
+		os.Exit(2)
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "structout",
+		Short:         "Check a language model's replies against a JSON Schema",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cmd.PrintErrln(cmd.UsageString())
+			return errors.New("name a command: parse or schema")
+		},
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		root.Version = info.Main.Version
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+	root.AddCommand(newParse(), newSchema())
+	return root
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/structout/structout"
+	"github.com/structout/structout/schema"
+)
+
+type binding = structout.Binding[json.RawMessage]
+
+// schemaFlags say how a schema file becomes a binding.
+type schemaFlags struct {
+	dialect   string
+	documents []string
+}
+
+func (f *schemaFlags) register(cmd *cobra.Command, forUsage string) {
+	cmd.Flags().StringVar(&f.dialect, "for", "", forUsage+": openai, anthropic or gemini")
+	cmd.Flags().StringArrayVar(&f.documents, "document", nil, "a schema that a $ref refers to, as `URL=FILE` or FILE; may be repeated")
+}
+
+func (f *schemaFlags) bind(name string, opts ...structout.BindOption) (*binding, error) {
+	var dialect schema.Dialect
+	if err := dialect.UnmarshalText([]byte(f.dialect)); err != nil {
+		return nil, fmt.Errorf("--for: %w", err)
+	}
+	for _, document := range f.documents {
+		url, file := document, document
+		if cut := strings.LastIndexByte(document, '='); cut >= 0 {
+			url, file = document[:cut], document[cut+1:]
+		}
+		text, err := readSchema(file)
+		if err != nil {
+			return nil, fmt.Errorf("--document: %w", err)
+		}
+		opts = append(opts, structout.WithDocument(url, text))
+	}
+	text, err := readSchema(name)
+	if err != nil {
+		return nil, err
+	}
+	b, err := structout.BindSchema[json.RawMessage](text, opts...)
+	if err == nil {
+		b, err = b.For(dialect)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s", displayName(name), strings.TrimPrefix(err.Error(), "structout: "))
+	}
+	return b, nil
+}
+
+func newSchema() *cobra.Command {
+	var flags schemaFlags
+	cmd := &cobra.Command{
+		Use:   "schema [--for PROVIDER] [FILE]",
+		Short: "Print a schema as a provider accepts it",
+		Long: `Print the JSON Schema in FILE, or on standard input, as a provider accepts it.
+Each rule that the provider will not enforce is listed on standard error.
+Without --for, the schema is only checked, unwrapped and tidied.`,
+		Example: "  structout schema --for openai s.json",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			b, err := flags.bind(fileArg(args))
+			if err != nil {
+				return err
+			}
+			var text bytes.Buffer
+			if err := json.Indent(&text, []byte(b.Schema().String()+"\n"), "", "  "); err != nil {
+				return err
+			}
+			for _, loss := range b.Losses() {
+				cmd.PrintErrln("loss:", loss)
+			}
+			_, err = text.WriteTo(cmd.OutOrStdout())
+			return err
+		},
+	}
+	flags.register(cmd, "adapt the schema to `PROVIDER`")
+	return cmd
+}
