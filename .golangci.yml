@@ -2,7 +2,6 @@ version: "2"
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
   enable:
-    - errorlint
     - misspell
     - nolintlint
     - unconvert

@@ -92,7 +92,7 @@ const awkwardValues = `[null, true, 0, -1, 1, 2, 3.0, 1e2, 0.5, 0.25, 12, 13, 10
 // reply, given our error for it.
 func departs(reply string, err error) string {
 	var details []structout.ErrorDetail
-	if invalid, ok := err.(*structout.ValidationError); ok { //nolint:errorlint // Parse returns it unwrapped
+	if invalid, ok := err.(*structout.ValidationError); ok {
 		details = invalid.Errors
 	}
 	if err != nil && !slices.ContainsFunc(details, func(d structout.ErrorDetail) bool {

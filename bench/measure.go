@@ -63,7 +63,7 @@ func batch(run func() error, count int) (cost, error) {
 // expect returns an error unless err is nil exactly when the reply fits.
 func expect(fits bool, err error) error {
 	if fits != (err == nil) {
-		return fmt.Errorf("the reply fits: %t, but the result is %v", fits, err) //nolint:errorlint // err may be nil
+		return fmt.Errorf("the reply fits: %t, but the result is %v", fits, err)
 	}
 	return nil
 }
