@@ -52,7 +52,7 @@ func (s *Schema) checker(v *syntax.Value, mode report.Mode, maxDepth int) *check
 	return &checker{
 		mode: mode, maxDepth: maxDepth, forbidExtra: s.forbidExtra,
 		nullable: mode != report.Strict || !s.namesDraft,
-		budget:   500_000 + 16*len(v.Raw),
+		budget:   500_000 + 128*len(v.Raw),
 	}
 }
 
@@ -112,10 +112,13 @@ func (c *checker) worthKeeping(start int) bool {
 
 var errWork = errors.New("checking the value reached the work limit: the schema's references loop, or its parts call for opposite repairs")
 
+// What spend is charged for meeting a loop, and for a repaired copy.
+const loopCost, copyCost = 1, 8
+
 // spend counts work that remembering does not save, and ends the check after too
 // much. The verdict of a schema with no loop of references spends nothing.
-func (c *checker) spend() {
-	if c.budget--; c.budget < 0 {
+func (c *checker) spend(cost int) {
+	if c.budget -= cost; c.budget < 0 {
 		c.err = errWork
 	}
 }

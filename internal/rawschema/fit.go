@@ -32,7 +32,7 @@ func (c *checker) fits(n *node, v *syntax.Value) bool {
 	again, nested := applying(c.active, n, v)
 	if again {
 		c.loops++
-		c.spend()
+		c.spend(loopCost)
 		return false
 	}
 	if known, ok := c.verdicts[pair{n, v}]; ok && (!known.looped || !nested) {

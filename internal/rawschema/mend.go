@@ -43,7 +43,7 @@ func (c *checker) mendInPlace(n *node, v *syntax.Value, depth int) *syntax.Value
 		return v
 	}
 	if slices.Contains(c.mending, n) {
-		c.spend()
+		c.spend(loopCost)
 		return v
 	}
 	if known, ok := c.mended[pair{n, v}]; ok {
@@ -106,7 +106,7 @@ func (c *checker) editable(current, original *syntax.Value) *syntax.Value {
 	if current != original {
 		return current
 	}
-	c.spend()
+	c.spend(copyCost)
 	copied := shallowCopy(original)
 	if doubt, ok := c.doubts[original]; ok {
 		c.doubts[copied] = doubt

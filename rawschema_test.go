@@ -1,0 +1,272 @@
+package structout_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/structout/structout"
+)
+
+func bindRaw(t testing.TB, doc string, opts ...structout.BindOption) *structout.Binding[json.RawMessage] {
+	t.Helper()
+	b, err := structout.BindSchema[json.RawMessage]([]byte(doc), opts...)
+	if err != nil {
+		t.Fatalf("%.300s: %v", doc, err)
+	}
+	return b
+}
+
+// rawOutcome says what became of a reply: "ok", or the repaired value and its
+// repairs, or each error's place and type.
+func rawOutcome(t testing.TB, b *structout.Binding[json.RawMessage], reply string) string {
+	t.Helper()
+	value, repairs, err := b.Inspect(reply)
+	if err == nil && repairs == nil && string(value) == reply {
+		return "ok"
+	}
+	if err == nil {
+		return fmt.Sprintf("%s %v", value, repairs)
+	}
+	var found []string
+	for _, d := range rawErrors(t, err) {
+		place := strings.ReplaceAll(strings.TrimSpace(fmt.Sprintln(d.Loc...)), " ", ".")
+		found = append(found, strings.TrimSpace(place+" "+d.Type))
+	}
+	return strings.Join(found, "; ")
+}
+
+func rawErrors(t testing.TB, err error) []structout.ErrorDetail {
+	t.Helper()
+	invalid, ok := errors.AsType[*structout.ValidationError](err)
+	if !ok {
+		t.Fatalf("got %v, want a ValidationError", err)
+	}
+	return invalid.Errors
+}
+
+// rawCase is a schema, and the outcome of each of some replies to it.
+type rawCase struct {
+	name, schema string
+	outcomes     map[string]string
+}
+
+func runRawCases(t *testing.T, cases []rawCase, opts ...structout.BindOption) {
+	t.Helper()
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			b := bindRaw(t, c.schema, opts...)
+			for reply, want := range c.outcomes {
+				if got := rawOutcome(t, b, reply); got != want {
+					t.Errorf("%s\ngot  %s\nwant %s", reply, got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestJSONSchemaSuite(t *testing.T) {
+	files, _ := filepath.Glob("../shared/json-schema-suite/draft2020-12/*.json")
+	if len(files) == 0 {
+		t.Skip("shared data absent: the JSON Schema Test Suite")
+	}
+	passed := 0
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		var groups []struct {
+			Description string
+			Schema      json.RawMessage
+			Tests       []struct {
+				Description string
+				Data        json.RawMessage
+				Valid       bool
+			}
+		}
+		if err := cmp.Or(err, json.Unmarshal(data, &groups)); err != nil {
+			t.Fatal(err)
+		}
+		for _, group := range groups {
+			b, err := structout.BindSchema[any](group.Schema, structout.Strict())
+			const remote = "http://localhost:1234/"
+			if err != nil && strings.Contains(err.Error(), `cannot resolve "`+remote) ||
+				strings.Contains(string(group.Schema), remote+"draft2020-12/metaschema-") {
+				continue
+			}
+			if err != nil {
+				t.Errorf("%s: %s: %v", file, group.Description, err)
+				continue
+			}
+			for _, test := range group.Tests {
+				if _, err := b.Parse(string(test.Data)); (err == nil) == test.Valid {
+					passed++
+				} else if !strings.Contains(test.Description, "only an annotation") {
+					t.Errorf("%s: %s: %s: got %v", file, group.Description, test.Description, err)
+				}
+			}
+		}
+	}
+	if t.Logf("%d tests passed", passed); passed < 1200 {
+		t.Error("too many were left out")
+	}
+}
+
+// The schema of a Go type gives the errors that pydantic gives for its twin.
+func TestRawSchemaSpeaksAsPydantic(t *testing.T) {
+	// These turn on what only a Go type has: times, arrays, the name of an inline
+	// struct, the range of a number, and 3.0 being no integer in strict mode.
+	goOnly := regexp.MustCompile(`^(CalendarEvent|Place)|^(Person-0(21|25|27|78)|Measurement-02[01]|Invoice-012|Recipe-025|Inventory-0(05|23)|Article-013|Table-0(05|12))$`)
+	for _, c := range oracleCases(t) {
+		if c.Departs != "" || c.Loose || goOnly.MatchString(c.ID) {
+			continue
+		}
+		got := ""
+		if _, err := bindRaw(t, oracleTypes[c.Type](t).schema, oracleModes[c.Mode]...).Parse(c.Input); err != nil {
+			got = err.Error()
+		}
+		if got != c.Text {
+			t.Errorf("%s: %s\ngot:\n%s\nwant:\n%s", c.ID, c.Input, got, c.Text)
+		}
+	}
+}
+
+const rawPets = `{"oneOf":[
+	{"title":"Cat","type":"object","properties":{"kind":{"const":"cat"},"lives":{"type":"integer"}},"required":["kind","lives"]},
+	{"title":"Dog","type":"object","properties":{"kind":{"const":"dog"},"tricks":{"type":"array"}},"required":["kind","tricks"]}]}`
+
+func TestRawRepairs(t *testing.T) {
+	runRawCases(t, []rawCase{
+		{"scalars", `{"properties":{"i":{"type":"integer","minimum":1},"n":{"type":"number"},"b":{"type":"boolean"},"s":{"type":"string"}}}`, map[string]string{
+			`{"i":" 1_000 ","n":".5","b":"no"}`: `{"i":1000,"n":0.5,"b":false} [coerce at i coerce at n coerce at b]`,
+			`{"i":3.0,"n":1e999}`:               "ok",
+			`{"i":"0"}`:                         "i greater_than_equal",
+			`{"i":true,"n":"NaN","b":2,"s":1}`:  "i int_type; n finite_number; b bool_parsing; s string_type",
+			`{"i":"1.5","n":"null"}`:            "i int_parsing; n float_parsing",
+		}},
+		{"a string is wanted too", `{"items":{"anyOf":[{"type":"string","maxLength":1},{"type":"integer"},{"type":"array"}]}}`, map[string]string{
+			`["1"]`: "ok", `["12","[1]"]`: "0 string_too_long; 1 string_too_long",
+		}},
+		{"keys", `{"properties":{"name":{"type":"string"},"id":{},"ID":{},"note":{"type":"string"}},"required":["name"]}`, map[string]string{
+			`{"Name":"a","NOTE":"b"}`:  `{"name":"a","note":"b"} [key_case at name key_case at note]`,
+			`{"name":"a","NOTE":"b"}`:  "ok",
+			`{"Name":"a","NAME":"b"}`:  "name missing",
+			`{"Name":"a","Id":1}`:      `{"name":"a","Id":1} [key_case at name]`,
+			`{"name":1,"Name":"a"}`:    "name string_type",
+			`{"note":null,"name":"a"}`: `{"name":"a"} [null_as_absent at note]`,
+			`{"name":null}`:            "name string_type",
+		}},
+		{"a map keeps its keys", `{"properties":{"default":{"type":"integer"}},"additionalProperties":{"type":"integer"}}`, map[string]string{
+			`{"Default":"1"}`: `{"Default":1} [coerce at Default]`,
+		}},
+		{"enums", `{"items":{"anyOf":[{"enum":["red","mb","MB"]},{"const":"Blue"}]}}`, map[string]string{
+			`["RED","blue"]`: `["red","Blue"] [enum_case at 0 enum_case at 1]`, `["Mb"]`: "0 literal_error",
+		}},
+		{"stringified", `{"type":"object","properties":{"a":{"type":"array","items":{"type":"integer"}}}}`, map[string]string{
+			`"{\"a\":\"['1']\"}"`:         `{"a":[1]} [stringified at the root stringified at a coerce at a.0]`,
+			`"{\"a\":[],\"a\":[]}"`:       `{"a":[]} [stringified at the root duplicate_key at a]`,
+			`"{\"a\":[],\"a\":[1]}"`:      "a json_invalid",
+			`{"a":"[1"}`:                  "a list_type",
+			`{"a":1}`:                     "a list_type",
+			`{"a":"[1] and then [2, 3]"}`: "a list_type",
+		}},
+		{"only what is left is reported", `{"properties":{"name":{},"age":{"type":"integer"}},"required":["name"]}`, map[string]string{
+			`{"age":"30"}`: "name missing",
+		}},
+		{"through every applicator", `{"allOf":[{"properties":{"a":{"type":"integer"}}}],"if":{"properties":{"a":{"const":1}}},
+			"then":{"properties":{"b":{"type":"boolean"}}},"unevaluatedProperties":{"type":"number"}}`, map[string]string{
+			`{"a":"1","b":"1","c":"1"}`: `{"a":1,"b":true,"c":1} [coerce at a coerce at b coerce at c]`,
+		}},
+		{"a tagged union", rawPets, map[string]string{
+			`{"kind":"Cat","lives":"9"}`: `{"kind":"cat","lives":9} [enum_case at kind coerce at lives]`,
+		}},
+	})
+}
+
+func TestRawRepairsWithTwoReadingsAreAmbiguous(t *testing.T) {
+	for doc, reply := range map[string]string{
+		`{"items":{"type":["integer","boolean"]}}`:                                                     `["1"]`,
+		`{"anyOf":[{"properties":{"a":{"type":"integer"}}},{"properties":{"a":{"type":"boolean"}}}]}`:  `{"a":"0"}`,
+		`{"anyOf":[{"required":["userId"]},{"required":["userid"]}],"properties":{"n":{"minimum":0}}}`: `{"USERID":1}`,
+		`{"type":"array","items":{"type":"object"}}`:                                                   `["{\"a\":1,\"a\":2}"]`,
+	} {
+		if value, err := bindRaw(t, doc).Parse(reply); !errors.Is(err, structout.ErrAmbiguous) {
+			t.Errorf("%s: got %s, %v", reply, value, err)
+		}
+	}
+}
+
+func TestRawModes(t *testing.T) {
+	const doc = `{"properties":{"n":{"type":"integer"},"e":{"enum":["a"]},"l":{"type":"array"},"o":{"type":"string"}},"required":["n"]}`
+	runRawCases(t, []rawCase{{"no repair", doc, map[string]string{
+		`{"n":"1"}`:                         `{"n":1} [coerce at n]`,
+		`{"N":1,"e":"A","l":"[]","o":null}`: "n missing; e literal_error; l list_type; o string_type",
+	}}}, structout.NoRepair())
+	runRawCases(t, []rawCase{{"strict", doc, map[string]string{`{"n":"1"}`: "n int_type", `{"n":1.0}`: "ok"}}}, structout.Strict())
+}
+
+func TestRawForbidExtra(t *testing.T) {
+	runRawCases(t, []rawCase{
+		{"at every depth", `{"properties":{"a":{"items":{"properties":{"b":{}}}},"free":{"type":"object"}}}`, map[string]string{
+			`{"x":1,"a":[{"b":1,"y":2}]}`: "a.0.y extra_forbidden; x extra_forbidden",
+			`{"free":{"x":1}}`:            "ok",
+			`{"A":[]}`:                    `{"a":[]} [key_case at a]`,
+		}},
+		{"keys of all the parts are known", `{"allOf":[{"properties":{"a":{}}},{"properties":{"b":{}},"patternProperties":{"^x-":{}}}]}`, map[string]string{
+			`{"a":1,"b":2,"x-c":3}`: "ok", `{"c":1}`: "c extra_forbidden",
+		}},
+		{"keys of another variant are not", rawPets, map[string]string{`{"kind":"cat","lives":1,"tricks":[]}`: "tricks extra_forbidden"}},
+		{"the schema's own word stands", `{"properties":{"a":{}},"additionalProperties":true}`, map[string]string{`{"A":1}`: "ok"}},
+	}, structout.ForbidExtra())
+}
+
+func TestRawErrorsAreThoseOfTheBranchThatWasMeant(t *testing.T) {
+	runRawCases(t, []rawCase{
+		{"by tag", rawPets, map[string]string{
+			`{"kind":"dog","lives":1}`: "tricks missing", `{"kind":"eel"}`: "union_tag_invalid", `{"lives":1}`: "union_tag_not_found", `[]`: "dict_type",
+		}},
+		{"by kind", `{"items":{"anyOf":[{"type":"string"},{"type":"array","items":{"type":"string"}},{"type":"null"}]}}`, map[string]string{
+			`[[1],2]`: "0.0 string_type; 1 union_type",
+		}},
+		{"by best fit", `{"anyOf":[{"properties":{"url":{"type":"string"}},"required":["url"]},
+			{"properties":{"w":{"type":"integer"},"h":{"type":"integer"}},"required":["w","h"]}]}`, map[string]string{
+			`{"w":1}`: "h missing", `{"url":1}`: "url string_type",
+		}},
+		{"in the schema's order, bases first", `{"allOf":[{"properties":{"id":{"type":"string"}},"required":["id"]}],
+			"properties":{"z":{"properties":{"y":{"type":"string"}}},"a":{"type":"string"}},"required":["a","id"],"unevaluatedProperties":false}`, map[string]string{
+			`{"q":1,"p":1,"z":{"y":1}}`: "id missing; z.y string_type; a missing; q extra_forbidden; p extra_forbidden",
+		}},
+	})
+}
+
+func TestRawErrorWords(t *testing.T) {
+	for _, c := range [][3]string{
+		{`{"type":["string","integer","null"]}`, `[]`, "Input should be a valid string or a valid integer"},
+		{`{"anyOf":[{"type":"integer"},{"const":"auto"}]}`, `[]`, "Input should be a valid integer or 'auto'"},
+		{`{"oneOf":[{"const":"a"},{"const":1}]}`, `[]`, "Input should be 'a' or 1"},
+		{`{"$ref":"#/$defs/Item","$defs":{"Item":{"type":"object","properties":{"a":{}}}}}`, `[]`, "Input should be a valid dictionary or instance of Item"},
+		{`{"oneOf":[{"required":["a"]},{"required":["b"]}]}`, `{"a":1,"b":2}`, `Input should fit only one of option 1 {"required":["a"]} or option 2 {"required":["b"]}, but it fits each`},
+		{rawPets, `{"kind":"eel"}`, "Input tag 'eel' found using 'kind' does not match any of the expected tags: 'cat', 'dog'"},
+		{`{"not":{"required":["a","b"]}}`, `{"a":1,"b":2}`, "Input should not have 'a' and 'b' together"},
+		{`{"not":{"type":"array"}}`, `[]`, `Input should not match the schema {"type":"array"}`},
+		{`{"dependentRequired":{"card":["cvv"]}}`, `{"card":1}`, "Field required when 'card' is present"},
+		{`{"contains":{"const":1}}`, `[2]`, `List should have at least 1 item matching the schema {"const":1}, not 0`},
+		{`{"contains":{"const":1},"maxContains":1}`, `[1,1]`, `List should have at most 1 item matching the schema {"const":1}, not 2`},
+		{`{"uniqueItems":true}`, `[{"a":1,"b":2},{"b":2.0,"a":1}]`, "List should have unique items"},
+		{`{"prefixItems":[{}],"items":false}`, `[1,2]`, "Tuple should have at most 1 item after validation, not 2"},
+		{`{"prefixItems":[{},{}],"minItems":2}`, `[1]`, "Field required"},
+		{`{"propertyNames":{"maxLength":1}}`, `{"ab":1}`, "String should have at most 1 character"},
+		{`{"minProperties":1}`, `{}`, "Dictionary should have at least 1 item after validation, not 0"},
+		{`false`, `{}`, "No input is permitted here"},
+		{`{"$ref":"#"}`, `{}`, "Input cannot be checked, because its schema refers to itself without end"},
+	} {
+		_, err := bindRaw(t, c[0]).Parse(c[1])
+		if details := rawErrors(t, err); len(details) != 1 || details[0].Msg != c[2] {
+			t.Errorf("%s\ngot  %v\nwant %s", c[0], err, c[2])
+		}
+	}
+}
