@@ -96,6 +96,10 @@ func TestKeywords(t *testing.T) {
 			"{'type':'object','description':'If it does not match the schema {~required~:[~a~]}, it must match {~properties~:{~b~:{~type~:~null~}}}.','properties':{'a':{'type':'null'},'b':{'type':'null'}},'additionalProperties':false}", "if",
 		},
 		{
+			"merged properties keep their order", g, "{'allOf':[{'properties':{'z':{'type':'null'}}}],'properties':{'a':{'type':'null'}},'required':['a','z']}",
+			"{'type':'object','properties':{'z':{'type':'null'},'a':{'type':'null'}},'required':['z','a'],'propertyOrdering':['z','a']}", "",
+		},
+		{
 			"optional and nullable", o, "{'properties':{'a':{'type':['string','null']},'never':false}}",
 			"{'type':'object','properties':{'a':{'type':['string','null']}},'required':['a'],'additionalProperties':false}", "properties/a/optional",
 		},

@@ -93,7 +93,6 @@ type Undone struct {
 func (f *Form) Undo(text string, maxDepth int) Undone {
 	u := f.Stream(maxDepth)
 	u.whole = true
-	u.out.Grow(len(text))
 	plain := u.Advance(text)
 	return Undone{*u.report, plain}
 }

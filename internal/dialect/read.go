@@ -110,7 +110,7 @@ func (r *reader) gather(c *conjunction, v *syntax.Value, notes []note) []note {
 		kinds, _ := kindsNamed(names)
 		c.refusesNull = c.refusesNull || kinds&syntax.Null == 0
 	}
-	if !hidden && slices.ContainsFunc(v.Members, bearsRule) {
+	if !hidden && v.Get("properties") == nil && slices.ContainsFunc(v.Members, bearsRule) {
 		c.parts = append(c.parts, v)
 	}
 	notes = notesOf(v, notes)
@@ -123,6 +123,8 @@ func (r *reader) gather(c *conjunction, v *syntax.Value, notes []note) []note {
 				c.loose = append(c.loose, rule{m.Key, m.Value, v})
 			}
 		case hidden:
+		case m.Key == "properties": // here, so that merged properties keep the order of the text
+			c.parts = append(c.parts, v)
 		case m.Key == "allOf" || isUnion && len(m.Value.Items) == 1:
 			for _, item := range m.Value.Items {
 				notes = r.gather(c, item, notes)

@@ -33,6 +33,7 @@ type Undoer struct {
 	tallies []tally
 	pair    pair
 
+	spare map[string]entry // saves making one for each small map
 	rigour
 	report *report.Report
 	outer  *Undoer // if text is a value that outer holds
@@ -65,6 +66,7 @@ type frame struct {
 // A key comes with its colon, and a comma with the token after it.
 func (u *Undoer) Advance(text string) string {
 	if len(text) > len(u.text) {
+		u.out.Grow(len(text) - len(u.text)) // which doubles, where appending adds a quarter
 		u.text = text
 		for u.step != nil && u.step(u) {
 		}
@@ -108,7 +110,7 @@ func (u *Undoer) value() bool {
 	case kind == syntax.String && f.kinds&syntax.String == 0 && !u.noRepair:
 		return u.hold((*Undoer).decodeStringified)
 	case kind == syntax.Array && f.pairs:
-		return u.open("{", frame{next: (*Undoer).nextPair, form: f, entries: map[string]entry{}})
+		return u.open("{", frame{next: (*Undoer).nextPair, form: f, entries: u.newEntries()})
 	case kind == syntax.Array && f.kinds&syntax.Array != 0:
 		return u.open("[", frame{next: (*Undoer).nextItem, form: f})
 	case kind == syntax.Object && len(f.objects) == 1:
@@ -204,6 +206,10 @@ func (u *Undoer) close(closer string) bool {
 		u.out.WriteString(closer)
 		u.depth--
 	}
+	if entries := u.stack[last].entries; entries != nil && len(entries) <= 8 {
+		clear(entries)
+		u.spare = entries
+	}
 	u.stack = u.stack[:last]
 	u.pos++
 	return u.resume()
@@ -231,7 +237,7 @@ func (u *Undoer) openObject(o *objectForm) bool {
 	}
 	f := frame{next: (*Undoer).nextMember, object: o}
 	if o.spliced {
-		f.entries = map[string]entry{}
+		f.entries = u.newEntries()
 	}
 	return u.open("{", f)
 }

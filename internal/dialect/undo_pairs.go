@@ -23,6 +23,13 @@ type entry struct {
 	canonical  string // once it has been compared
 }
 
+func (u *Undoer) newEntries() (entries map[string]entry) {
+	if entries, u.spare = u.spare, nil; entries == nil {
+		entries = map[string]entry{}
+	}
+	return entries
+}
+
 func (u *Undoer) nextPair() bool {
 	if u.pos = nextToken(u.text, u.pos); u.pos == len(u.text) {
 		return false

@@ -180,10 +180,10 @@ func (w *writer) state(v *syntax.Value, s *shape, r rule) bool {
 
 // inKeys reports whether the schema of the keys of pairs says all of r.
 func (w *writer) inKeys(s *shape, r rule) bool {
-	if !w.asPairs(s) {
-		return false
+	if r.keyword == "propertyNames" {
+		return w.asPairs(s)
 	}
-	return r.keyword == "propertyNames" || len(r.value.Members) == 1 && len(keywordValues(s.parts, r.keyword)) == 1 &&
+	return w.closed && len(r.value.Members) == 1 && len(keywordValues(s.parts, r.keyword)) == 1 &&
 		!slices.ContainsFunc(keywordValues(s.parts, "additionalProperties"), func(v *syntax.Value) bool { return !isFalse(v) })
 }
 
