@@ -40,8 +40,9 @@ func accepts[T any](t *testing.T, reply string, want T, opts ...structout.BindOp
 	}
 }
 
-// refuses checks the errors of a reply, given as "place type; place type".
-func refuses[T any](t *testing.T, reply, want string, opts ...structout.BindOption) error {
+// refuses checks the errors of a reply, given as "place type; place type", and
+// returns their text.
+func refuses[T any](t *testing.T, reply, want string, opts ...structout.BindOption) string {
 	t.Helper()
 	got, err := structout.Parse[T](reply, opts...)
 	invalid, ok := errors.AsType[*structout.ValidationError](err)
@@ -55,7 +56,7 @@ func refuses[T any](t *testing.T, reply, want string, opts ...structout.BindOpti
 	if got := strings.Join(found, "; "); got != want {
 		t.Errorf("%s:\ngot  %s\nwant %s\n%v", reply, got, want, err)
 	}
-	return err
+	return err.Error()
 }
 
 func bindError[T any](t *testing.T, opts ...structout.BindOption) error {
@@ -211,14 +212,13 @@ func (e *evens) Validate() error {
 }
 
 func TestValidateMethodsRunAtAnyDepth(t *testing.T) {
-	err := refuses[evens](t, `{"list":[2,3,"x"],"by_key":{"a":5,"b":null}}`, "list.1 value_error; list.2 int_parsing; by_key.a value_error")
-	if wantText(t, err, "Value error, it is odd [type=value_error, input_value=3, input_type=int]"); !errors.Is(err, errOdd) {
-		t.Errorf("%v does not wrap the method's error", err)
-	}
+	text := refuses[evens](t, `{"list":[2,3,"x"],"by_key":{"a":5,"b":null}}`, "list.1 value_error; list.2 int_parsing; by_key.a value_error")
+	wantText(t, text, "Value error, it is odd [type=value_error, input_value=3, input_type=int]")
+	wantSentinel[[]even](t, `[3]`, errOdd)
 	refuses[evens](t, `{"list":[],"by_key":{}}`, " value_error")
 	refuses[evens](t, `{"list":[]}`, "by_key missing")
 
-	_, err = structout.Parse[even](`13`)
+	_, err := structout.Parse[even](`13`)
 	if _, forModel := errors.AsType[*structout.ValidationError](err); forModel {
 		t.Errorf("a panic became feedback: %v", err)
 	}

@@ -102,8 +102,8 @@ func TestT9RequiredMeansPresent(t *testing.T) {
 }
 
 func TestT10ErrorsUseJSONNamesAndLimits(t *testing.T) {
-	err := refuses[oracle.Article](t, `{"id":1,"revision":0,"author":"a","title":"t","tags":[]}`, "revision greater_than_equal")
-	wantText(t, err, "\nrevision\n  Input should be greater than or equal to 1 ")
+	text := refuses[oracle.Article](t, `{"id":1,"revision":0,"author":"a","title":"t","tags":[]}`, "revision greater_than_equal")
+	wantText(t, text, "\nrevision\n  Input should be greater than or equal to 1 ")
 }
 
 func TestT11BadTagsAreErrorsFromBind(t *testing.T) {

@@ -1,7 +1,6 @@
 package structout_test
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
@@ -69,8 +68,8 @@ func TestUnionPicksByTag(t *testing.T) {
 		drawing{[]shape{&square{"square", 2}, circle{"circle", 1}, nil}}, shapes)
 	refuses[drawing](t, `{"shapes":[{"kind":"circle","side":2},{"kind":"oval"},{"radius":1},3]}`,
 		"shapes.0.radius missing; shapes.1 union_tag_invalid; shapes.2 union_tag_not_found; shapes.3 model_type", shapes)
-	err := refuses[shape](t, `{"kind":"circle","radius":0}`, "radius greater_than", shapes)
-	wantText(t, err, "1 validation error for circle")
+	text := refuses[shape](t, `{"kind":"circle","radius":0}`, "radius greater_than", shapes)
+	wantText(t, text, "1 validation error for circle")
 	wantText(t, refuses[shape](t, `{"kind":"oval"}`, " union_tag_invalid", shapes),
 		"Input tag 'oval' found using 'kind' does not match any of the expected tags: 'circle', 'square'")
 }
@@ -85,10 +84,9 @@ func TestUnionPicksTheOnlyFit(t *testing.T) {
 }
 
 func TestUnionOfOneShapeIsAmbiguous(t *testing.T) {
-	err := refuses[pet](t, `{"name":"Tom"}`, " union_ambiguous", structout.OneOf[pet](cat{}, parrot{}))
-	if !errors.Is(err, structout.ErrAmbiguous) {
-		t.Errorf("%v does not wrap ErrAmbiguous", err)
-	}
+	alike := structout.OneOf[pet](cat{}, parrot{})
+	refuses[pet](t, `{"name":"Tom"}`, " union_ambiguous", alike)
+	wantSentinel[pet](t, `{"name":"Tom"}`, structout.ErrAmbiguous, alike)
 }
 
 // Without the memo this takes 2^90 steps.

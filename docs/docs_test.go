@@ -172,7 +172,7 @@ func importsOf(body string, explicit map[string]string) (text string) {
 	}
 	maps.Copy(known, explicit)
 	file, _ := parser.ParseFile(token.NewFileSet(), "", "package p\n"+body, 0)
-	for _, name := range file.Unresolved { //nolint:staticcheck // enough to tell a package from a variable
+	for _, name := range file.Unresolved {
 		if importPath, ok := known[name.Name]; ok {
 			text += fmt.Sprintf("import %s %q\n", name.Name, importPath)
 			delete(known, name.Name)

@@ -43,7 +43,7 @@ func (d *decoder) add(issue report.Issue) {
 }
 
 func (d *decoder) hasRoom() bool {
-	return d.report.Omitted == 0 && report.Room(d.issues, d.depth) && !(d.partial && d.issues > 0)
+	return d.report.Omitted == 0 && report.Room(d.issues, d.depth) && (!d.partial || d.issues == 0)
 }
 
 func (d *decoder) addPlaced(issue report.Issue) {

@@ -135,7 +135,7 @@ func (d *decoder) exactInteger(n *plan.Node, v reflect.Value, json string) repor
 	x := decimal.Parse(json)
 	magnitude, small := x.Magnitude()
 	switch isFloat := strings.ContainsAny(json, ".eE"); {
-	case n.Enum != nil && !(x.IsInteger() && x.Width() <= mostDigits):
+	case n.Enum != nil && (!x.IsInteger() || x.Width() > mostDigits):
 		return n.NotInEnum
 	case n.Enum != nil:
 	case isFloat && d.Mode == report.Strict:

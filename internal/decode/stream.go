@@ -77,7 +77,7 @@ type unionLeaf struct {
 // variant. Keys only suggest a variant, so a whole value is then judged again.
 func (d *decoder) growingUnion(n *plan.Node, v reflect.Value) bool {
 	c, start := n.Choice, d.pos
-	variant := -1
+	var variant int
 	if v.IsNil() {
 		var over bool
 		if variant, over = d.narrow(c); variant < 0 && !over {

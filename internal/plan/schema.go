@@ -234,7 +234,8 @@ func (n *Node) limitKeywords() *jsonschema.Schema {
 	n.Min.write(&s.Minimum, &s.ExclusiveMinimum)
 	n.Max.write(&s.Maximum, &s.ExclusiveMaximum)
 	var lower, upper *uint64
-	if n.MinLen > 0 && !(n.Enum != nil && !slices.ContainsFunc(n.Enum, func(v string) bool { return len([]rune(v)) < n.MinLen })) {
+	// Beside an enum, a least length says nothing unless it rules out a value.
+	if n.MinLen > 0 && (n.Enum == nil || slices.ContainsFunc(n.Enum, func(v string) bool { return len([]rune(v)) < n.MinLen })) {
 		lower = new(uint64(n.MinLen))
 	}
 	if n.MaxLen < math.MaxInt {
