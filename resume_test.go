@@ -112,6 +112,10 @@ func TestOutputBesideAPendingCall(t *testing.T) {
 	res, err = p.resume(script(goodForecast), structout.Resume(decisions{"call_2": {}}))
 	wantDrizzle(t, res, err)
 
+	p.stored = append(p.stored, chat.Prompt("I meant tomorrow.")...)
+	res, err = p.resume(script(goodForecast), structout.Resume(decisions{"call_2": {Approve: true}}))
+	wantDrizzle(t, res, err)
+
 	p = pause(t, together(badForecast, lookUp))
 	res, err = p.resume(script(goodForecast), structout.Resume(decisions{"call_2": {Approve: true}}))
 	wantDrizzle(t, res, err)
