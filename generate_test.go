@@ -3,6 +3,7 @@ package structout_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -135,7 +136,7 @@ func TestModelFaultKeepsWhatWasPaidFor(t *testing.T) {
 	bad.Usage.InputTokens = 7
 	res, err := forecast(t, script(bad))
 	wantErrorIs(t, err, fake.ErrScriptEnded)
-	if len(res.Attempts) != 2 || res.Attempts[1].Response != nil || res.Attempts[1].Err != err || res.Usage.InputTokens != 7 {
+	if len(res.Attempts) != 2 || res.Attempts[1].Response != nil || !errors.Is(res.Attempts[1].Err, err) || res.Usage.InputTokens != 7 {
 		t.Errorf("got %+v", res)
 	}
 }

@@ -70,7 +70,7 @@ func TestOnToolError(t *testing.T) {
 			},
 		}))
 	}
-	if _, err := run(errBackend, nil); err != errBackend {
+	if _, err := run(errBackend, nil); err != errBackend { //nolint:errorlint // it must come back unwrapped
 		t.Errorf("nil did not keep the error: %v", err)
 	}
 	for _, fault := range []error{errBackend, errRetry} {

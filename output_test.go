@@ -111,7 +111,7 @@ func TestEveryBadReplyGoesToThePolicy(t *testing.T) {
 			var shown error
 			declines := func(err error) (string, bool) { shown = err; return "", false }
 			_, err = generate(t, script(tt.reply), structout.ToolOutput[Forecast]{HandleErrors: declines})
-			if err == nil || err != shown || tt.is != nil && !errors.Is(err, tt.is) {
+			if err == nil || err != shown || tt.is != nil && !errors.Is(err, tt.is) { //nolint:errorlint // it must be the same error
 				t.Errorf("the policy saw %v, and the run ended with %v", shown, err)
 			}
 		})

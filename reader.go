@@ -96,7 +96,7 @@ func (r *Reader[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], 
 		return r.judge(ctx, reading, nil, parsed[T]{other: absent{}}, nil)
 	}
 	got, err := r.text.read(resp.Message.Text)
-	if invalid, ok := err.(*ValidationError); ok && r.byTool {
+	if invalid, ok := errors.AsType[*ValidationError](err); ok && r.byTool {
 		return r.reject(reading, nil, callWasDue(resp.Message.Text, got.name, invalid))
 	}
 	if err == nil && r.byTool && onlyMentioned(resp.Message.Text, got.repairs) {
@@ -116,7 +116,7 @@ func (r *Reader[T]) tool(name string) *outputTool[T] {
 // judge takes what a binding read, from the one call in calls or else from text.
 func (r *Reader[T]) judge(ctx context.Context, reading Reading[T], calls []chat.ToolCall, got parsed[T], err error) (Reading[T], error) {
 	reading.Name, reading.Repairs = got.name, got.repairs
-	if invalid, ok := err.(*ValidationError); ok {
+	if invalid, ok := errors.AsType[*ValidationError](err); ok {
 		return r.reject(reading, calls, misfit(got.name, invalid))
 	}
 	if why, ok := got.other.(declined); ok && err == nil {
@@ -125,7 +125,7 @@ func (r *Reader[T]) judge(ctx context.Context, reading Reading[T], calls []chat.
 	}
 	if err == nil && r.output.Check != nil {
 		err = guard.Do(func() error { return r.output.Check(ctx, got.value) })
-		if retry, ok := forModel(err).(*ModelRetry); ok {
+		if retry, _ := forModel(err); retry != nil {
 			return r.reject(reading, calls, failure{err: err, text: fixMistakes(retry)})
 		}
 	}

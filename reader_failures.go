@@ -63,7 +63,7 @@ func (r *Reader[T]) badCall(calls []chat.ToolCall) failure {
 		name = calls[0].Name
 		if tool := r.tool(name); tool != nil {
 			_, err := tool.read(calls[0].Args)
-			if invalid, ok := err.(*ValidationError); ok {
+			if invalid, ok := errors.AsType[*ValidationError](err); ok {
 				return misfit(name, invalid)
 			}
 		}

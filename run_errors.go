@@ -138,7 +138,7 @@ type UnexpectedModelBehaviorError struct {
 // Error gives the message and what went wrong last.
 func (e *UnexpectedModelBehaviorError) Error() string {
 	cause := e.Err
-	if retry, ok := cause.(*ToolRetryError); ok && retry.Err != nil {
+	if retry, ok := errors.AsType[*ToolRetryError](cause); ok && retry.Err != nil {
 		cause = retry.Err // a policy's own text need not say what was wrong
 	}
 	if cause == nil {
@@ -200,31 +200,27 @@ func (e *DirectReturnError) Error() string {
 // Unwrap returns [ErrNoOutput].
 func (e *DirectReturnError) Unwrap() error { return ErrNoOutput }
 
-// forModel returns the *ModelRetry or *ToolFailure that err stands for, or nil.
-// Unlike errors.As, it passes over one that a hook replaced, that was a panic,
-// or that belongs to an inner run.
-func forModel(err error) error {
-	switch err := err.(type) {
+// forModel returns the retry or the failure that err stands for, if any. Unlike
+// errors.As, it passes over one that a hook replaced, that was a panic, or that
+// belongs to an inner run.
+func forModel(err error) (*ModelRetry, *ToolFailure) {
+	switch err := err.(type) { //nolint:errorlint // this is the walk of the chain
 	case *ModelRetry:
-		if err != nil {
-			return err
-		}
+		return err, nil
 	case *ToolFailure:
-		if err != nil {
-			return err
-		}
+		return nil, err
 	case *guard.PanicError, *ToolRetryError:
-		return nil
+		return nil, nil
 	case *guard.ReplacedError:
 		return forModel(err.New)
 	case interface{ Unwrap() error }:
 		return forModel(err.Unwrap())
 	case interface{ Unwrap() []error }:
 		for _, inner := range err.Unwrap() {
-			if found := forModel(inner); found != nil {
-				return found
+			if retry, failed := forModel(inner); retry != nil || failed != nil {
+				return retry, failed
 			}
 		}
 	}
-	return nil
+	return nil, nil
 }

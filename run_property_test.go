@@ -136,8 +136,8 @@ func TestEveryRunEndsWellFormed(t *testing.T) {
 }
 
 func (c *chaos) decide(err error) decisions {
-	pending, ok := err.(*structout.PendingError)
-	if !ok {
+	pending, ok := errors.AsType[*structout.PendingError](err)
+	if !ok || endOf(err) != "PendingError" {
 		return nil
 	}
 	all := decisions{}

@@ -2,6 +2,7 @@ package structout
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -98,7 +99,7 @@ func (f *follower[T]) fault() *failure {
 	if f.otherCalls {
 		return nil
 	}
-	if invalid, ok := cmp.Or(f.limit, f.partial.fault()).(*ValidationError); ok {
+	if invalid, ok := errors.AsType[*ValidationError](cmp.Or(f.limit, f.partial.fault())); ok {
 		return new(misfit(cmp.Or(f.callName, invalid.Title), invalid))
 	}
 	return nil

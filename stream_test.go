@@ -104,7 +104,8 @@ func TestStreamUpdatesAreSnapshotsOfEachChange(t *testing.T) {
 		model := &rechunked{Model: script(fake.Call("wordList", `{"words":  ["aé", "c"], "count": {"a": 12, "c": 3}}`)), size: 1}
 		var kept []structout.Update[wordList]
 		var then []string
-		for update := range structout.Stream(t.Context(), model, out, nil) {
+		for update, err := range structout.Stream(t.Context(), model, out, nil) {
+			wantErrorIs(t, err, nil)
 			kept, then = append(kept, update), append(then, fmt.Sprint(update.Value, update.Open))
 		}
 		for i, update := range kept {
@@ -149,7 +150,8 @@ func TestLeavingAStreamCancelsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // it fails if a goroutine is left
 		tool, calls := cityTool(t, "lookup")
 		model := &rechunked{Model: script(together(goodForecast, lookUp)), size: 1}
-		for range structout.Stream(t.Context(), model, structout.ToolOutput[Forecast]{}, nil, structout.WithTools(tool)) {
+		for _, err := range structout.Stream(t.Context(), model, structout.ToolOutput[Forecast]{}, nil, structout.WithTools(tool)) {
+			wantErrorIs(t, err, nil)
 			break
 		}
 		wantErrorIs(t, model.ended, context.Canceled)
@@ -161,7 +163,8 @@ func TestLeavingAStreamCancelsIt(t *testing.T) {
 
 func TestPanicInTheCallersLoopIsNotSwallowed(t *testing.T) {
 	defer func() { wantSame[any](t, "mine", recover()) }()
-	for range structout.Stream(t.Context(), script(goodForecast), structout.ToolOutput[Forecast]{}, nil) {
+	for _, err := range structout.Stream(t.Context(), script(goodForecast), structout.ToolOutput[Forecast]{}, nil) {
+		wantErrorIs(t, err, nil)
 		panic("mine")
 	}
 }

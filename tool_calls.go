@@ -2,6 +2,7 @@ package structout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -101,7 +102,7 @@ func (j *job) do(ctx context.Context, c *runConfig) error {
 	case d != nil && !d.Approve:
 		j.reply(callDenied, true)
 	case j.argsErr != nil:
-		if invalid, ok := j.argsErr.(*ValidationError); ok {
+		if invalid, ok := errors.AsType[*ValidationError](j.argsErr); ok {
 			return j.reprompt(c, RetryPrompt{Errors: invalid.Errors}, invalid)
 		}
 		return j.argsErr
@@ -117,7 +118,7 @@ func (j *job) do(ctx context.Context, c *runConfig) error {
 func (j *job) invoke(ctx context.Context, c *runConfig) error {
 	call := j.call
 	if err := c.hooks.BeforeToolCall(ctx, &call); err != nil {
-		if block, ok := forModel(err).(*ToolFailure); ok {
+		if _, block := forModel(err); block != nil {
 			err = &ToolFailure{Message: "Tool " + quoteName(call.Name) + " blocked: " + block.Message}
 		}
 		return j.fail(c, err)
@@ -139,11 +140,11 @@ func (j *job) invoke(ctx context.Context, c *runConfig) error {
 
 // fail gives err to its owner: the model, or else the caller.
 func (j *job) fail(c *runConfig, err error) error {
-	switch told := forModel(err).(type) {
-	case *ModelRetry:
-		return j.reprompt(c, RetryPrompt{Text: told.Message}, err)
-	case *ToolFailure:
-		j.reply(told.Message, true)
+	switch retry, failed := forModel(err); {
+	case retry != nil:
+		return j.reprompt(c, RetryPrompt{Text: retry.Message}, err)
+	case failed != nil:
+		j.reply(failed.Message, true)
 		return nil
 	}
 	j.reply(callFailed, true) // the error's text was not written for a model

@@ -102,7 +102,7 @@ func TestToolErrorsHaveOneOwner(t *testing.T) {
 	for _, fault := range []error{errBackend, innerRun, &structout.ValidationError{}} {
 		tool, calls := cityTool(t, "lookup", nil, fault)
 		res, err = forecast(t, script(together(goodForecast, lookUp, lookUp, lookUp)), structout.WithTools(tool))
-		if err != fault || *calls != 2 || res.Value != (Forecast{}) {
+		if err != fault || *calls != 2 || res.Value != (Forecast{}) { //nolint:errorlint // it must come back unwrapped
 			t.Errorf("got %v and %v after %d calls", res.Value, err, *calls)
 		}
 		wantTold(t, res.Messages, "! Output not used - the run ended with an error.", found, "! Tool failed - the run ended with an error.", "! "+notRun)
@@ -121,7 +121,7 @@ func TestRawToolErrors(t *testing.T) {
 	tool, _ := cityTool(t, "lookup", errRetry)
 	_, err := forecast(t, script(badLookUp), structout.WithTools(tool), structout.RawToolErrors())
 	wantSame(t, []string{"ValidationError"}, chainOf(err))
-	if _, err = forecast(t, script(lookUp), structout.WithTools(tool), structout.RawToolErrors()); err != errRetry {
+	if _, err = forecast(t, script(lookUp), structout.WithTools(tool), structout.RawToolErrors()); err != errRetry { //nolint:errorlint // it must come back unwrapped
 		t.Errorf("got %v", err)
 	}
 }

@@ -58,7 +58,7 @@ func TestConcurrentGuardrailIsAwaitedBeforeAResumedTool(t *testing.T) {
 		_, err := structout.Generate(t.Context(), model, out, res.Messages, structout.WithTools(tool),
 			structout.Resume(map[string]structout.Decision{"call_1": {Approve: true}}),
 			structout.WithHooks(middleware.Guardrail("g", middleware.Concurrent, 0, checking(errFirst, 3))))
-		if err != errFirst {
+		if !errors.Is(err, errFirst) {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -57,11 +57,13 @@ func TestStreamIsRetriedOnlyBeforeItsFirstDelta(t *testing.T) {
 			t.Errorf("early: got %q, %v", pieces, err)
 		}
 		late, spare := &flaky{faults: []error{errBusy}, late: true}, &flaky{}
-		if pieces, err := streamed(t.Context(), retry.Fallback(retry.Policy{}, late, spare)); err != errBusy || len(pieces) != 1 || late.calls+spare.calls != 1 {
+		if pieces, err := streamed(t.Context(), retry.Fallback(retry.Policy{}, late, spare)); !errors.Is(err, errBusy) || len(pieces) != 1 || late.calls+spare.calls != 1 {
 			t.Errorf("late: got %q, %v", pieces, err)
 		}
-		for range chat.StreamOf(t.Context(), retry.Model(spare, retry.Policy{}), &chat.Request{}) {
-			break
+		for _, err := range chat.StreamOf(t.Context(), retry.Model(spare, retry.Policy{}), &chat.Request{}) {
+			if err == nil {
+				break
+			}
 		}
 		if spare.calls != 1 {
 			t.Errorf("a stream that was left made %d calls", spare.calls)
@@ -90,7 +92,7 @@ func TestFallback(t *testing.T) {
 			defer cancel()
 			first, second := &flaky{faults: tt.first}, &flaky{faults: tt.second}
 			_, err := retry.Fallback(p, first, second).Complete(ctx, &chat.Request{})
-			if calls := []int{first.calls, second.calls}; err != tt.want || !cmp.Equal(calls, tt.calls) {
+			if calls := []int{first.calls, second.calls}; !errors.Is(err, tt.want) || !cmp.Equal(calls, tt.calls) {
 				t.Errorf("%s: got %v after %v calls", tt.name, err, calls)
 			}
 		})
@@ -140,7 +142,7 @@ func TestToolRepeatsOnlyTheCallThatFailed(t *testing.T) {
 
 		res, err := structout.Generate(t.Context(), fake.NewToolCallingModel(calls, fake.Text("true")), structout.NativeOutput[bool]{}, nil,
 			structout.WithTools(tool), structout.WithHooks(hooks))
-		if err != nil || !cmp.Equal(trace, []int{0, 2, 2, 2, 9, 9, 9}) || len(hookSaw) != 1 || hookSaw[0] != later {
+		if err != nil || !cmp.Equal(trace, []int{0, 2, 2, 2, 9, 9, 9}) || len(hookSaw) != 1 || !errors.Is(hookSaw[0], later) {
 			t.Fatalf("ran %v; the hook saw %v; error %v", trace, hookSaw, err)
 		}
 		told := []string{res.Messages[1].Text, res.Messages[2].Text, res.Messages[3].Text}

@@ -67,14 +67,14 @@ func TestWaits(t *testing.T) {
 		{"one attempt", retry.Policy{MaxAttempts: -1}, errBusy, []float64{0}},
 		{"a hint over the cap", retry.Policy{}, fmt.Errorf("wrapped: %w", hinted), []float64{200, 200, 0}},
 		{"a lasting fault", retry.Policy{}, errAuth, []float64{0}},
-		{"own rule", retry.Policy{RetryOn: func(err error) bool { return err == errAuth }}, errAuth, []float64{0.5, 1, 0}},
+		{"own rule", retry.Policy{RetryOn: func(err error) bool { return errors.Is(err, errAuth) }}, errAuth, []float64{0.5, 1, 0}},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				tt.policy.NoJitter = true
 				gaps, err := failing(t.Context(), tt.policy, tt.fault)
-				if diff := cmp.Diff(tt.want, gaps); diff != "" || err != tt.fault {
+				if diff := cmp.Diff(tt.want, gaps); diff != "" || err != tt.fault { //nolint:errorlint // it must come back unwrapped
 					t.Errorf("error %v, waits:\n%s", err, diff)
 				}
 			})
@@ -113,7 +113,7 @@ func TestContextEndsTheWaiting(t *testing.T) {
 		if !cmp.Equal(gaps, []float64{0.5, 0.5}) || !errors.Is(err, errBusy) || !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled: waits %v, error %v", gaps, err)
 		}
-		if gaps, err = failing(ctx, p, errBusy); len(gaps) > 0 || err != context.Canceled {
+		if gaps, err = failing(ctx, p, errBusy); len(gaps) > 0 || !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled before: waits %v, error %v", gaps, err)
 		}
 	})
@@ -141,7 +141,7 @@ func TestOnExhausted(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			calls := 0
 			_, err := failing(t.Context(), retry.Policy{OnExhausted: func(context.Context, error) error { calls++; return tt.replacement }}, tt.fault)
-			if err != tt.want || calls != tt.calls {
+			if !errors.Is(err, tt.want) || calls != tt.calls {
 				t.Errorf("%+v: got %v after %d calls", tt, err, calls)
 			}
 		})
