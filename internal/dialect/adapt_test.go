@@ -100,6 +100,11 @@ func TestKeywords(t *testing.T) {
 			"{'type':'object','properties':{'z':{'type':'null'},'a':{'type':'null'}},'required':['z','a'],'propertyOrdering':['z','a']}", "",
 		},
 		{
+			"forbidden key of a map", g, "{'properties':{'a':false},'additionalProperties':{'type':'null'}}",
+			"{'type':'object','description':'Must not match the schema {~anyOf~:[{~required~:[~a~]}]}.','additionalProperties':{'type':'null'}}", "not",
+		},
+		{"enum that null is not in", g, "{'type':'null','enum':['a']}", "{'type':'null','description':'Allowed: [~a~].'}", "enum"},
+		{
 			"optional and nullable", o, "{'properties':{'a':{'type':['string','null']},'never':false}}",
 			"{'type':'object','properties':{'a':{'type':['string','null']}},'required':['a'],'additionalProperties':false}", "properties/a/optional",
 		},

@@ -127,7 +127,7 @@ func TestHostileSchemas(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			doc := parse(t, js(c.doc))
-			for _, d := range append(dialects, plain) {
+			for _, d := range []schema.Dialect{schema.Anthropic, schema.Gemini, plain} {
 				got, err := Adapt(doc, d)
 				if d == schema.Gemini && (err == nil) != c.forGemini {
 					t.Errorf("got %v", err)

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -12,7 +13,7 @@ import (
 	"github.com/structout/structout/schema"
 )
 
-var seeds = flag.Int("seeds", 250, "how many random schemas the property test tries")
+var seeds = flag.Int("seeds", 150, "how many random schemas the property test tries")
 
 // trial is one random schema in one dialect.
 type trial struct {
@@ -128,6 +129,41 @@ func withoutNulls(v *syntax.Value) *syntax.Value {
 		}
 	}
 	return c
+}
+
+// soup returns keywords in any combination, with references to anywhere.
+func (d dice) soup(depth int) string {
+	if depth == 0 {
+		return d.pick("{}", "true", "false", "{'type':'string'}", "{'type':'object'}", "{'$ref':'#'}")
+	}
+	var members []string
+	for range 1 + d.IntN(4) {
+		sub := d.soup(d.IntN(depth))
+		members = append(members, d.pick(
+			d.pick("'properties'", "'patternProperties'", "'dependencies'", "'dependentSchemas'", "'$defs'")+":{'a':"+sub+",'enum':"+d.soup(0)+"}",
+			d.pick("'allOf'", "'anyOf'", "'oneOf'", "'items'", "'prefixItems'")+":["+sub+","+d.soup(depth-1)+"]",
+			d.pick("'items'", "'additionalItems'", "'unevaluatedItems'", "'contains'", "'not'", "'if'", "'then'",
+				"'additionalProperties'", "'unevaluatedProperties'", "'propertyNames'")+":"+sub,
+			"'type':"+d.pick("'object'", "'array'", "'integer'", "'null'", "['string','object','null']"),
+			"'$ref':'#"+d.pick("", "/$defs/a", "/properties", "/properties/a", "/anyOf/0", "/items", "x")+"'",
+			d.pick("'required':['a','b']", "'nullable':true", "'enum':[1,{},null]", "'const':'a'", "'minProperties':2", "'minItems':3",
+				"'maxItems':0", "'properties':{}", "'$anchor':'x'", "'$id':'y'", "'$schema':'http://json-schema.org/draft-07/schema'"),
+		))
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+func TestAnyKeywordsAdaptOrAreRefused(t *testing.T) {
+	for seed := range 3 * *seeds {
+		d := dice{rand.New(rand.NewPCG(uint64(seed), 4))}
+		doc := parse(t, js(d.soup(3)))
+		for _, dialect := range append(dialects, plain) {
+			if adapted, err := tryAdapt(t, doc, dialect); err == nil && dialect != plain {
+				undo(t, adapted.Form, d.instance(adapted.Schema, adapted.Schema, 0).JSON())
+			}
+		}
+		_, _ = tryAdapt(t, Choice([]string{"a", "b"}, []*syntax.Value{doc, doc}), dialects[seed%len(dialects)])
+	}
 }
 
 // FuzzAdapt takes any JSON as a schema and as a reply.

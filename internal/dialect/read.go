@@ -249,11 +249,10 @@ func (r *reader) newShape(c conjunction, kind syntax.Kind, whole bool, enum []*s
 	r.made++
 	s := &shape{id: r.made, kind: kind, integer: whole, parts: c.parts}
 	r.spend(32 + len(enum))
-	if kind == syntax.Null {
+	if s.rules = append(rulesOf(c.parts, kind), c.loose...); kind == syntax.Null {
 		s.allowed = set{"null": true}
 		return s
 	}
-	s.rules = append(rulesOf(c.parts, kind), c.loose...)
 	if enum != nil {
 		s.allowed, s.integer = set{}, true
 	}

@@ -66,8 +66,8 @@ func (r *reader) fillObject(s *shape) {
 	s.byName = map[string]*property{}
 	declared := mentions{reader: r, schemas: map[string][]*syntax.Value{}}
 	required := set{}
-	for _, part := range s.parts {
-		for _, m := range membersOf(part.Get("properties")) {
+	for _, properties := range keywordValues(s.parts, "properties") {
+		for _, m := range properties.Members {
 			declared.add(m.Key, m.Value)
 		}
 	}
@@ -81,6 +81,7 @@ func (r *reader) fillObject(s *shape) {
 	for _, rule := range s.rules {
 		declared.search(rule.keyword, rule.at)
 	}
+	var forbidden []string
 	for i, name := range declared.names {
 		own := r.schemasFor(s.parts, name)
 		conjunctions := [][]*syntax.Value{own}
@@ -96,9 +97,22 @@ func (r *reader) fillObject(s *shape) {
 		}
 		if p.required || len(p.slot.options) > 0 {
 			s.properties, s.byName[name] = append(s.properties, p), p
+		} else {
+			forbidden = append(forbidden, name)
 		}
 	}
-	r.fillOtherMembers(s, listed == 0)
+	if r.fillOtherMembers(s, listed == 0); s.rest != nil && len(forbidden) > 0 {
+		s.forbid(forbidden)
+	}
+}
+
+// forbid adds a rule against keys that could otherwise be written as other members.
+func (s *shape) forbid(names []string) {
+	cases := array()
+	for _, name := range names {
+		cases.Items = append(cases.Items, object(member("required", array(str(name)))))
+	}
+	s.rules = append(s.rules, rule{"not", object(member("anyOf", cases)), s.parts[0]})
 }
 
 // schemasFor returns the subschemas that parts apply to the member name.

@@ -60,11 +60,13 @@ func (w *writer) lose(at *syntax.Value, keyword, detail string) {
 	}
 }
 
-// drop puts a rule in the description.
-func (w *writer) drop(d *described, r rule) {
-	words := w.ruleWords(r)
-	d.words = append(d.words, words)
-	w.lose(r.at, r.keyword, "moved to the description: "+words)
+// drop puts rules in the description.
+func (w *writer) drop(d *described, rules ...rule) {
+	for _, r := range rules {
+		words := w.ruleWords(r)
+		d.words = append(d.words, words)
+		w.lose(r.at, r.keyword, "moved to the description: "+words)
+	}
 }
 
 func (w *writer) finish(d described) *syntax.Value {
@@ -106,6 +108,11 @@ func (w *writer) slot(s *slot, p *property) described {
 	}
 	if len(branches) == 1 {
 		d.words, branches[0].words = append(d.words, branches[0].words...), nil
+	}
+	for _, o := range s.options {
+		if o.kind == syntax.Null && !p.dropsNull {
+			w.drop(&d, o.rules...)
+		}
 	}
 	w.checkOneOf(&d, s)
 	if len(s.options) == 0 {
@@ -199,9 +206,7 @@ func (w *writer) text(s *slot) described {
 		w.lose(s.at, keyword, "written as JSON in a string, with its schema in the description")
 		return d
 	}
-	for _, r := range options[0].rules {
-		w.drop(&d, r)
-	}
+	w.drop(&d, options[0].rules...)
 	return d
 }
 
