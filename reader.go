@@ -99,9 +99,6 @@ func (r *Reader[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], 
 	if invalid, ok := errors.AsType[*ValidationError](err); ok && r.byTool {
 		return r.reject(reading, nil, callWasDue(resp.Message.Text, got.name, invalid))
 	}
-	if err == nil && r.byTool && onlyMentioned(resp.Message.Text, got.repairs) {
-		return r.reject(reading, nil, prose(resp.Message.Text))
-	}
 	return r.judge(ctx, reading, nil, got, err)
 }
 

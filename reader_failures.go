@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/structout/structout/chat"
@@ -33,26 +31,11 @@ func misfit(name string, invalid *ValidationError) failure {
 func callWasDue(text, name string, invalid *ValidationError) failure {
 	text = strings.TrimSpace(text)
 	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "```json") {
-		return prose(text)
+		return failure{err: fmt.Errorf("%w: a tool call was due, but the reply is %q", ErrNoOutput, report.Shorten(text, 80)), text: includeToolCall}
 	}
 	f := misfit(name, invalid)
 	f.err, f.text = fmt.Errorf("%w: %w", ErrNoOutput, f.err), includeToolCall+"\n"+f.text
 	return f
-}
-
-func prose(text string) failure {
-	return failure{err: fmt.Errorf("%w: a tool call was due, but the reply is %q", ErrNoOutput, report.Shorten(text, 80)), text: includeToolCall}
-}
-
-var objectWithMembers = regexp.MustCompile(`\{\s*[^\s}]`)
-
-// onlyMentioned reports whether the value found in text may be mere punctuation,
-// such as the [1] of a footnote. A model that was to call a tool writes those.
-func onlyMentioned(text string, repairs []Repair) bool {
-	has := func(kind string) bool {
-		return slices.ContainsFunc(repairs, func(r Repair) bool { return r.Kind == kind })
-	}
-	return has("prose") && !has("fence") && !objectWithMembers.MatchString(text)
 }
 
 // badCall is the failure for calls that the provider could not read. What is

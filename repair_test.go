@@ -192,6 +192,9 @@ var moreReplies = [][4]string{
 	{"half-open range in prose", "stock", `Counts in [0, 9): [{"bin": "a", "count": 1}]`, `[{"bin":"a","count":1}]`},
 	{"link and ticket in prose", "person", `See [docs](x) and [#12]: {"name": "Ada", "age": 3}`, `{"name":"Ada","age":3}`},
 	{"checkbox in prose", "stock", "- [ ] count the bins", "no_json"},
+	{"only empty braces in a sentence", "filters", "I cannot fill {} from that.", "no_json"},
+	{"empty brackets in a sentence, then a fit", "stock", `Not [], but: [{"bin": "a", "count": 1}]`, `[{"bin":"a","count":1}]`},
+	{"an empty list after a colon", "stock", "Nothing is left: []", `[]`},
 	{"only a citation", "person", "I cannot tell, see [1].", "no_json"},
 	{"prose that starts with a quote", "person", `"Ada" it is: {"name": "Ada", "age": 3}`, `{"name":"Ada","age":3}`},
 	{"prose that starts with a number", "person", `1. The record: {"name": "Ada", "age": 3}`, `{"name":"Ada","age":3}`},
@@ -274,8 +277,8 @@ func TestSyntaxErrorSaysWhereAndWhat(t *testing.T) {
 	}
 }
 
-func TestScalarRoots(t *testing.T) {
-	number, text := typed[int](t), typed[string](t)
+func TestSlightRoots(t *testing.T) {
+	number, text, list := typed[int](t), typed[string](t), typed[[]int](t)
 	for _, c := range []struct {
 		r           reader
 		reply, want string
@@ -294,6 +297,10 @@ func TestScalarRoots(t *testing.T) {
 		{text, `"{\"b\": 1}"`, `"{\"b\": 1}"`},
 		{text, `'hello'`, `"hello"`},
 		{text, `"hel`, "truncated"},
+		{list, "As shown in [1], I cannot tell.", "no_json"},
+		{list, "Either [1] or [2, 3].", "ambiguous"},
+		{list, "The list: [1]", "[1]"},
+		{list, "They are [1, 2].", "[1,2]"},
 		{text, `hello`, "no_json"},
 	} {
 		got, _, err := c.r.inspect(c.reply)

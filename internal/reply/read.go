@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/structout/structout/internal/report"
 	"github.com/structout/structout/internal/syntax"
@@ -134,6 +135,11 @@ func (s *search) attempt(finder *syntax.Finder, start int) (a attempt, ok bool) 
 
 func (s *search) weigh(a *attempt) {
 	fits := a.Err == nil && a.verdict.fits()
+	// An empty mention says nothing. A footnote cannot stand alone, but it may be
+	// a list of one number, so it still contradicts another answer.
+	if a.Mention && !strings.ContainsAny(a.JSON, "0123456789") {
+		return
+	}
 	if fits || !a.Aside {
 		if s.candidates++; s.candidates == 2 {
 			s.second = a.Start
@@ -146,6 +152,7 @@ func (s *search) weigh(a *attempt) {
 	case fits && !a.agrees(&s.fit):
 		s.spoiled = &syntax.Error{Fault: syntax.Ambiguous, Offset: a.Start, Reason: "the reply holds two different answers; give only one. The second starts"}
 	case fits:
+		s.fit.Mention = s.fit.Mention && a.Mention
 	case s.fit.value.IsValid():
 		// A broken answer after a good one may be its correction.
 		if !a.Aside && !s.guard.unrelated(a.JSON) {
@@ -200,7 +207,7 @@ func (s *search) outcome(finder *syntax.Finder) Outcome {
 		return Outcome{Fault: fault}
 	}
 	a := &s.fit
-	if !a.value.IsValid() {
+	if !a.value.IsValid() || a.Mention {
 		a = &s.best
 	}
 	switch {

@@ -18,6 +18,9 @@ type Candidate struct {
 	// Aside marks what is more likely part of a sentence than an attempt at an
 	// answer, such as {name}, [2] or {"age": <number>}.
 	Aside bool
+	// Mention marks {}, [] or a footnote such as [1] in the middle of a sentence.
+	// It may fit, but it is too slight to stand as the answer.
+	Mention bool
 }
 
 // A Finder walks a whole reply from one candidate to the next. After [Start],
@@ -63,7 +66,8 @@ func (f *Finder) Take(end int) Candidate {
 	text := f.text
 	c := Candidate{Start: f.pos, End: end, Kind: KindOf(text[f.pos])}
 	c.JSON = text[c.Start:end]
-	c.Aside = f.want&c.Kind == 0 && f.inLine && c.Kind == Array && !strings.Contains(c.JSON, "{")
+	c.Mention = isMention(text, c.Start, end)
+	c.Aside = c.Mention || f.want&c.Kind == 0 && f.inLine && c.Kind == Array && !strings.Contains(c.JSON, "{")
 	next := SkipSpace(text, end)
 	if f.isPiece(c.Start, next) {
 		c.Err = &Error{Malformed, c.Start, "the value around this one is not valid JSON"}
@@ -86,6 +90,15 @@ func (f *Finder) Take(end int) Candidate {
 	}
 	f.passValue(end)
 	return c
+}
+
+func isMention(text string, start, end int) bool {
+	if end-start > len("[123]") || !isCloser(text[end-1]) || strings.Trim(text[start+1:end-1], " 0123456789") != "" {
+		return false
+	}
+	before := strings.TrimRight(text[:start], " ")
+	last := at(before, len(before)-1)
+	return isLetter(last) && !strings.EqualFold(before[max(len(before)-4, 0):], "json") || strings.IndexByte("(,.;", last) >= 0
 }
 
 func (p *prose) passValue(end int) { p.pos, p.inSentence, p.inLine = end, true, false }

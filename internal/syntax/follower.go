@@ -66,7 +66,7 @@ func (f *Follower) Advance(text string) *Error {
 		}
 		scalar := text[m.start] != '{' && text[m.start] != '['
 		if m != f.shown && m.shown > 0 && (!scalar || f.isScalarAnswer(text, m, false)) {
-			f.offer(m, whole)
+			f.offer(text, m, whole)
 		}
 		switch {
 		case !whole && err == nil, scalar && m.pos == len(text): // what follows a scalar decides on it
@@ -88,7 +88,7 @@ func (f *Follower) Advance(text string) *Error {
 }
 
 // offer shows m, unless what is shown is the better guess.
-func (f *Follower) offer(m *Mender, whole bool) {
+func (f *Follower) offer(text string, m *Mender, whole bool) {
 	kind := KindOf(m.JSON()[0])
 	if f.settled || f.want&kind == 0 && kind != String {
 		return
@@ -97,7 +97,8 @@ func (f *Follower) offer(m *Mender, whole bool) {
 		if !whole && !m.sawPunctuation {
 			return
 		}
-		if f.settled = f.shown.expect == expectNothing && f.fits(f.shown.JSON()); f.settled {
+		rival := f.shown.expect == expectNothing && !isMention(text, f.shown.start, f.shown.pos)
+		if f.settled = rival && f.fits(f.shown.JSON()); f.settled {
 			return
 		}
 	}
