@@ -114,6 +114,8 @@ func TestSchemasThatOnlyLookLikeWrappers(t *testing.T) {
 		`{"properties":{"name":{"type":"string"},"parameters":{"type":"array"},"schema":{"type":"array"}}}`,
 		`{"type":"object","name":"f","parameters":{"type":"array"}}`,
 		`{"$schema":"http://json-schema.org/draft-04/schema#","schema":{"type":"array"}}`,
+		`{"name":"f","definitions":{"a":{}},"parameters":{"city":1}}`,
+		`{"name":"f","schema":"http://json-schema.org/draft-04/schema#"}`,
 		`{"name":"anything","description":"Any value."}`,
 	} {
 		if b := bindRaw(t, doc); b.Schema().String() != doc || b.Name() != "structured_output" || rawOutcome(t, b, "{}") != "ok" {

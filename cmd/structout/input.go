@@ -3,17 +3,22 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
+	"regexp"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
+
+	"github.com/structout/structout"
 )
 
 const (
@@ -123,5 +128,24 @@ func readSchema(name string) ([]byte, error) {
 			return nil, fmt.Errorf("%s: line %d: %w", displayName(name), number, errEncoding)
 		}
 	}
-	return text, nil
+	return withoutEditorMarks(text), nil
+}
+
+// leadingComments would count as prose in a reply.
+var leadingComments = regexp.MustCompile(`^(?:\s|//.*|/\*(?s:.*?)\*/)+`)
+
+// withoutEditorMarks takes a schema out of a fence, and drops its comments and
+// trailing commas. Any other fault stays, to be reported with its place.
+func withoutEditorMarks(text []byte) []byte {
+	b, err := structout.BindSchema[json.RawMessage]([]byte(`{"type":"object"}`))
+	if err != nil || json.Valid(text) {
+		return text
+	}
+	clean, repairs, err := b.Inspect(string(leadingComments.ReplaceAll(text, nil)))
+	if err != nil || slices.ContainsFunc(repairs, func(r structout.Repair) bool {
+		return r.Kind != "comment" && r.Kind != "trailing_comma" && r.Kind != "fence"
+	}) {
+		return text
+	}
+	return clean
 }

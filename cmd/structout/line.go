@@ -24,7 +24,7 @@ func (c *logChecker) checkLine(text []byte) outcome {
 		return c.checkBare(string(text))
 	}
 	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
-		return outcome{err: fmt.Errorf("the line is not JSON: %w", err)}
+		return outcome{err: fmt.Errorf("the line is not one JSON value, as each line of a log must be: %w", err)}
 	}
 	value, err := lookUp(text, c.field)
 	reply := string(value)

@@ -155,6 +155,15 @@ func TestDocuments(t *testing.T) {
 	expect(t, got, result{0, `[{"name":"A","age":1},2]` + "\n", ""})
 }
 
+func TestSchemaAsPeopleTypeIt(t *testing.T) {
+	for _, text := range []string{"// A list.\n{\"type\": \"array\", /* of anything */}\n", "```json\n{\"type\": \"array\"}\n```\n"} {
+		expect(t, run(t, nil, "schema", text), result{0, "{\n  \"type\": \"array\"\n}\n", ""})
+	}
+	if got := run(t, nil, "schema", `"a": {"type": "array"}`); got.Code != 2 || !strings.Contains(got.Stderr, "line 1 column 4") {
+		t.Errorf("a piece of a schema gave %+v", got)
+	}
+}
+
 func TestSchemaForAProvider(t *testing.T) {
 	got := run(t, files{"u.json": `{"type":"object","properties":{"ids":{"type":"array","items":{"type":"string"},"uniqueItems":true}}}`}, "schema --for openai u.json", "")
 	var adapted struct {
@@ -190,7 +199,7 @@ tags.0
   Input should be a valid string [type=string_type, input_value=1, input_type=int]
 tags.1
   Input should be a valid string [type=string_type, input_value=2, input_type=int]
-line 4: the line is not JSON: unexpected end of JSON input
+line 4: the line is not one JSON value, as each line of a log must be: unexpected end of JSON input
 line 5: field "reply": there is no "reply" among ["id" "text"]
 line 6: field "reply": it is null
 line 7: field "reply": the string holds half a surrogate pair

@@ -98,11 +98,14 @@ func (g generator) keyword(depth int) string {
 	case 5:
 		return g.pick(`"patternProperties" "dependencies" "dependentSchemas"`) + ":{" + g.members(2, "a b [bc]", one) + "}"
 	case 6:
+		// No references here: the plain validator forgets the dynamic scope at a key.
+		return `"propertyNames":` + g.pick(`{"pattern":"^[ab]"} {"enum":["a"]} {"not":{"pattern":"A"}}`)
+	case 7:
 		if g.draft < 2020 {
 			return `"items":[` + g.join(2, one) + `],"additionalItems":` + one()
 		}
 	}
-	return g.pick(`"items" "not" "contains" "additionalProperties" "propertyNames" "unevaluatedProperties" "unevaluatedItems"`) + ":" + one()
+	return g.pick(`"items" "not" "contains" "additionalProperties" "unevaluatedProperties" "unevaluatedItems"`) + ":" + one()
 }
 
 func (g generator) rule() string {

@@ -39,13 +39,14 @@ func unwrap(doc *syntax.Value) (*syntax.Value, label, error) {
 		return doc, label{}, nil
 	}
 	named := text(doc, "name") != "" || hasWrapperType(doc)
-	if !named && (doc.Get("$schema") != nil || idOf(doc) != "") {
+	declared := cmp.Or(doc.Get("$schema"), doc.Get("definitions"), doc.Get("$defs")) != nil
+	if !named && (declared || idOf(doc) != "") {
 		return doc, label{}, nil
 	}
 	if inner, l := wrapped(doc); inner != nil {
 		return inner, l, nil
 	}
-	if key := wrapperSign(doc, named); key != "" {
+	if key := wrapperSign(doc, named); key != "" && !declared {
 		return nil, label{}, fmt.Errorf("invalid schema at #/%s: this is a provider's wrapper, "+
 			"and it does not hold exactly one JSON Schema; pass the schema itself", key)
 	}
@@ -75,6 +76,7 @@ func wrapped(v *syntax.Value) (*syntax.Value, label) {
 func wrapperSign(v *syntax.Value, named bool) string {
 	for _, m := range v.Members {
 		switch {
+		case m.Key == "schema" && strings.HasPrefix(m.Value.Text, "http"): // a misspelt $schema
 		case slices.Contains(toolListKeys, m.Key) && m.Value.Kind == syntax.Array,
 			slices.Contains(wrapperKeys, m.Key) && (named || m.Key != "text" && m.Key != "format"):
 			return m.Key
