@@ -88,7 +88,7 @@ func TestEachFaultInEachWay(t *testing.T) {
 	if len(want) != len(fake.Faults()) {
 		t.Errorf("Faults lists %d of %d", len(fake.Faults()), len(want))
 	}
-	eachWay(bind[Weather](t), false, func(way string, out structout.Output[Weather], p chat.Profile) {
+	check := func(way string, out structout.Output[Weather], p chat.Profile) {
 		for _, fault := range fake.Faults() {
 			model := fake.NewFaultyModel(fake.NewToolCallingModel(fake.Call("Weather", oslo)).WithProfile(p), fault)
 			res, err := structout.Generate(t.Context(), model, out, question)
@@ -102,7 +102,9 @@ func TestEachFaultInEachWay(t *testing.T) {
 				t.Errorf("%s, %s: afterwards got %v, %v", way, fault, res.Value, err)
 			}
 		}
-	})
+	}
+	eachWay(bind[Weather](t), false, check)
+	eachWay(bind[Weather](t), true, check)
 }
 
 func TestFaultsComeInOrderAfterTools(t *testing.T) {

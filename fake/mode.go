@@ -33,7 +33,7 @@ func outputText(format *chat.Format, call chat.ToolCall) (string, bool) {
 	args := cmp.Or(strings.TrimSpace(call.Args), "{}")
 	wrap := func(value string) string { return `{"response":` + value + "}" }
 	inner := wrappedSchema(format)
-	if variants := inner.Get("anyOf"); variants != nil {
+	if variants := unionIn(inner); variants != nil {
 		for _, variant := range variants.Items {
 			if call.Name != "" && envelopeKind(variant) == call.Name {
 				return wrap(`{"kind":` + syntax.Quote(call.Name) + `,"data":` + unwrapped(args, variant.Get("properties").Get("data")) + "}"), true
@@ -50,6 +50,11 @@ func outputText(format *chat.Format, call chat.ToolCall) (string, bool) {
 		return wrap(args), true
 	}
 	return args, true
+}
+
+// unionIn returns the list of variants, which a dialect has under anyOf.
+func unionIn(schema *syntax.Value) *syntax.Value {
+	return cmp.Or(schema.Get("anyOf"), schema.Get("oneOf"))
 }
 
 // isNamed also tries the description, where a dialect puts a title.

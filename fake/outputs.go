@@ -48,10 +48,8 @@ func (t target) compile(byWords bool) (*sample.Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its schema is %w", err)
 	}
-	for _, keyword := range []string{"anyOf", "oneOf"} {
-		if union := wrapped(doc.Get("properties")).Get(keyword); union != nil {
-			union.Items = slices.DeleteFunc(union.Items, func(variant *syntax.Value) bool { return isWayOut(envelopeKind(variant)) })
-		}
+	if union := unionIn(wrapped(doc.Get("properties"))); union != nil {
+		union.Items = slices.DeleteFunc(union.Items, func(variant *syntax.Value) bool { return isWayOut(envelopeKind(variant)) })
 	}
 	return sample.Compile(doc, byWords)
 }
