@@ -199,3 +199,15 @@ func (d *document) upgrade() {
 		}
 	}
 }
+
+// Union returns a schema for exactly one of docs.
+func Union(docs []*syntax.Value) *syntax.Value {
+	defs := definitions{names: set{}}
+	options := array()
+	for i, doc := range docs {
+		d := newDocument(doc.Clone())
+		d.upgrade()
+		options.Items = append(options.Items, defs.embed(d, "/oneOf/"+strconv.Itoa(i)))
+	}
+	return defs.addTo(object(member("oneOf", options)))
+}

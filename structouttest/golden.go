@@ -1,0 +1,104 @@
+package structouttest
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/fake"
+	"github.com/structout/structout/internal/syntax"
+	"github.com/structout/structout/internal/transcript"
+	"github.com/structout/structout/schema"
+)
+
+const (
+	updateVariable = "STRUCTOUT_UPDATE"
+	recordVariable = "STRUCTOUT_RECORD"
+)
+
+// GoldenSchema compares a schema, as indented JSON, with the file at path. With
+// STRUCTOUT_UPDATE=1 in the environment, it writes the file instead.
+func GoldenSchema(t testing.TB, path string, doc *schema.Document) {
+	t.Helper()
+	if doc == nil {
+		t.Errorf("the schema for %s is nil", path)
+		return
+	}
+	golden(t, path, transcript.JSON(syntax.Tree(doc.String()))+"\n")
+}
+
+// GoldenConversation is [GoldenSchema] for messages, which it writes as plain
+// text. Call ids are numbered, and idempotency keys and provider state left
+// out, so that the text is the same in every run.
+func GoldenConversation(t testing.TB, path string, messages []chat.Message) {
+	t.Helper()
+	golden(t, path, transcript.Messages(messages))
+}
+
+// GoldenRequest is [GoldenConversation] for a whole request, with its
+// instructions, tools and schemas.
+func GoldenRequest(t testing.TB, path string, req chat.Request) {
+	t.Helper()
+	golden(t, path, transcript.Request(req))
+}
+
+func golden(t testing.TB, path, got string) {
+	t.Helper()
+	if isSet(t, updateVariable) {
+		if err := transcript.WriteFile(path, got); err != nil {
+			t.Errorf("cannot write the golden file: %v", err)
+		}
+		return
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Errorf("cannot read the golden file: %v\nTo write it, run the test with %s=1.", err, updateVariable)
+		return
+	}
+	// An editor or git may have saved it again.
+	want := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+	if diff, _ := transcript.Diff(want, got); diff != "" {
+		t.Errorf("%s differs (-file +got):\n%sIf the change is meant, run the test with %s=1.", path, diff, updateVariable)
+	}
+}
+
+func isSet(t testing.TB, variable string) bool {
+	t.Helper()
+	value := os.Getenv(variable)
+	on, err := strconv.ParseBool(value)
+	if err != nil && value != "" {
+		t.Errorf("%s is %q: set it to 1, or unset it", variable, value)
+	}
+	return on
+}
+
+// Recorded returns a model that replays the recording at path, with no network
+// and no key. The test stops if that cannot be read.
+//
+// With STRUCTOUT_RECORD=1 in the environment, it records the model that live
+// returns instead, and saves the file when the test ends. A test that failed or
+// was skipped leaves the file as it was.
+func Recorded(t testing.TB, path string, live func() chat.Model) Spy {
+	t.Helper()
+	if !isSet(t, recordVariable) {
+		model, err := fake.Replay(path)
+		if err != nil {
+			t.Fatalf("%v", err)
+		}
+		return model
+	}
+	if live == nil {
+		t.Fatalf("cannot record %s: there is no live model", path)
+	}
+	recorder := fake.Record(live())
+	t.Cleanup(func() {
+		if t.Failed() || t.Skipped() {
+			t.Logf("%s was not saved, since the test did not pass", path)
+		} else if err := recorder.Save(path); err != nil {
+			t.Errorf("%v", err)
+		}
+	})
+	return recorder
+}

@@ -1,0 +1,251 @@
+package structouttest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/structout/structout"
+	"github.com/structout/structout/chat"
+	"github.com/structout/structout/fake"
+	"github.com/structout/structout/internal/syntax"
+)
+
+type (
+	WeatherReport struct {
+		Temperature float64 `json:"temperature"`
+		Condition   string  `json:"condition"`
+	}
+	ContactInfo struct {
+		Name  string `json:"name"`
+		Email string `json:"email"`
+	}
+	ProductRating struct {
+		Rating  int    `json:"rating" validate:"gte=1,lte=5"`
+		Comment string `json:"comment"`
+	}
+)
+
+var goTypes = []SpecOption{WithType[WeatherReport](), WithType[ContactInfo](), WithType[ProductRating]()}
+
+const scenarios = "testdata/scenarios.json"
+
+func TestScenariosOnRawSchemas(t *testing.T) { RunSpecs(t, scenarios) }
+
+func TestScenariosOnGoTypes(t *testing.T) { RunSpecs(t, scenarios, goTypes...) }
+
+func TestSpecsBeyondTheScenarios(t *testing.T) { RunSpecs(t, "testdata/more_specs.json") }
+
+func TestSpecsAgainstAnotherModel(t *testing.T) {
+	var models []*fake.SchemaModel
+	RunSpecs(t, "testdata/any_model.json", WithModel(func(*testing.T, []chat.Response) chat.Model {
+		models = append(models, fake.NewSchemaModel(1).WithToolCalls())
+		return models[len(models)-1]
+	}))
+	if len(models) != 1 {
+		t.Fatalf("made %d models for one spec", len(models))
+	}
+	AssertTold(t, models[0], "You forecast the weather.", "Weather in Bergen?")
+}
+
+func writeTemp(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// runFirst returns the verdict on the first spec of a file.
+func runFirst(t *testing.T, text string, opts ...SpecOption) error {
+	t.Helper()
+	config, files, err := loadSpecs(writeTemp(t, text), opts)
+	if err != nil {
+		return err
+	}
+	s := &files[0].Specs[0]
+	return files[0].run(t.Context(), s, fake.NewToolCallingModel(s.script()...).WithProfile(s.Profile), config.types)
+}
+
+// Whatever a scenario wants is compared: a change to any one value fails it.
+func TestEveryWantedValueIsCompared(t *testing.T) {
+	data, err := os.ReadFile(scenarios)
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := syntax.Tree(string(data))
+	specs := file.Get("specs").Items
+	if len(specs) != 55 {
+		t.Errorf("%d scenarios, want 55", len(specs))
+	}
+	tried := map[string]bool{}
+	for _, s := range specs {
+		file.Get("specs").Items = []*syntax.Value{s}
+		eachChange(s.Get("want"), "want", func(key string) {
+			if tried[key] {
+				return
+			}
+			tried[key] = true
+			err := runFirst(t, file.JSON(), goTypes...)
+			if section := strings.Join(strings.Split(key, ".")[:2], "."); err == nil || !strings.HasPrefix(err.Error(), section) {
+				t.Errorf("%s, with a change to %s: got %v", s.Get("name").Text, key, err)
+			}
+		})
+	}
+	if len(tried) < 30 {
+		t.Errorf("changed only %v", tried)
+	}
+}
+
+// eachChange changes one value or list in v at a time, and calls try with its key.
+func eachChange(v *syntax.Value, key string, try func(key string)) {
+	original := *v
+	others := map[string]string{"want.mode": "prompted", "want.error.type": "RefusalError", "want.failures.type": "RefusalError"}
+	switch {
+	case others[key] != "":
+		v.Text = others[key]
+	case v.Kind == syntax.String || v.Kind == syntax.Number:
+		v.Text += "1"
+	case v.Kind == syntax.Bool:
+		v.Text = "false"
+	case v.Kind == syntax.Null:
+		*v, key = *syntax.Tree(`{"type":"ModelRetry"}`), key+".null"
+	case len(v.Items) > 0 && !strings.HasSuffix(key, ".contains"):
+		v.Items = v.Items[:len(v.Items)-1]
+	}
+	if !v.Equal(&original) {
+		try(key + ".changed")
+	}
+	*v = original
+	for _, item := range v.Items {
+		eachChange(item, key, try)
+	}
+	for _, m := range v.Members {
+		eachChange(m.Value, key+"."+m.Key, try)
+	}
+}
+
+const smallFile = `{"version":1,"schemas":{"ContactInfo":{"type":"object"},"B":{"type":"array"}},"specs":[
+{"name":"a","outputs":["ContactInfo"],"replies":[{"tool_calls":[{"name":"ContactInfo","args":{"n":1}}]}],"want":{"output":{"value":{"n":1.0}}}}]}`
+
+func TestSpecFailureReadsWell(t *testing.T) {
+	err := runFirst(t, strings.Replace(smallFile, `{"output":{"value":{"n":1.0}}}`, `{"model_calls":2,"messages":[{"call":1,"text":"Saved."}],"output":{"value":{"n":2}}}`, 1))
+	want := `want.output.value: (-want +got)
+- {"n": 2}
++ {"n": 1}
+want.model_calls: got 1, want 2
+want.messages.0.text: (-want +got)
+- Saved.
++ Returning structured response: {"n":1}
+the conversation:
+  user:
+    Go ahead.
+  assistant calls ContactInfo [call_1]:
+    {"n":1}
+  answer to ContactInfo [call_1]:
+    Returning structured response: {"n":1}
+`
+	if err == nil || err.Error() != want {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestBadSpecFiles(t *testing.T) {
+	for _, test := range []struct{ old, new, want string }{
+		{`"want":{`, `"want":{"model_cals":1,`, "specs.0.want.model_cals\n  Extra inputs are not permitted"},
+		{`"want":{`, `"want":{"failures":[{"type":"ModelRetry","txt":""}],`, "specs.0.want.failures.0.txt\n  Extra inputs"},
+		{`"want":{`, `"want":{"messages":[{"text":{"contain":["a"]}}],`, "specs.0.want.messages.0.text.contain\n  Extra inputs"},
+		{`"want":{`, `"want":{"model_calls":1,"model_calls":2,`, "specs.0.want.model_calls\n  Invalid JSON: the key is given more than once"},
+		{`{"output":{"value":{"n":1.0}}}`, `{}`, "specs.0.want"},
+		{`"name":"a"`, `"name":"a","handle_errors":{"type":[]}`, "specs.0.handle_errors.type\n  Extra inputs"},
+		{`"name":"a"`, `"name":"a","strategy":"Tool"`, "specs.0.strategy\n  Input should be 'tool'"},
+		{`"name":"a"`, `"name":"a","tools":[{"name":"f"}]`, `specs.0.tools.0.name: "f" is not in "tools"`},
+		{`["ContactInfo"]`, `["C"]`, `specs.0.outputs.0: "C" is not in "schemas"`},
+		{`"specs":[`, `"specs":[{"name":"a","outputs":["B"],"want":{"output":{}}},`, `specs.1.name: an earlier spec is named "a" too`},
+		{`"type":"object"`, `"type":"objet"`, `outputs ["ContactInfo"]: `},
+		{`"version":1`, `"version":2,"new":true`, "format version 2, and this release reads up to 1"},
+		{`"name":"a",`, `"name":"a"`, "not JSON at line 2"},
+		{`"replies":[{`, `"replies":[{},{},{},{},{`, "want.error: want no error, got UnexpectedModelBehaviorError"},
+		{`{"output":{"value":{"n":1.0}}}`, `{"error":{"type":"ModelRetry"}}`, "want.error: got no error, want ModelRetry"},
+	} {
+		if err := runFirst(t, strings.Replace(smallFile, test.old, test.new, 1)); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("with %s:\n got %v\nwant %s", test.new, err, test.want)
+		}
+	}
+	if err := runFirst(t, "\ufeff"+strings.ReplaceAll(smallFile, "\n", "\r\n"), SpecOption{}); err != nil {
+		t.Errorf("with a BOM and CRLF: %v", err)
+	}
+	if _, _, err := loadSpecs("testdata/none*.json", nil); err == nil {
+		t.Error("a pattern that matches nothing passed")
+	}
+}
+
+func TestWithTypeIsNeverIgnored(t *testing.T) {
+	union := strings.Replace(smallFile, `["ContactInfo"]`, `["ContactInfo","B"]`, 1)
+	for want, err := range map[string]error{
+		"2 validation errors for ContactInfo": runFirst(t, smallFile, WithType[ContactInfo]()),
+		`is named "WeatherReport"`:            runFirst(t, smallFile, WithType[WeatherReport]()),
+		"only some have a Go type":            runFirst(t, union, WithType[ContactInfo]()),
+		"chan int":                            runFirst(t, smallFile, WithType[chan int]()),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestSpecsCheckEveryConversation(t *testing.T) {
+	call := chat.Message{Role: chat.RoleAssistant, ToolCalls: []chat.ToolCall{{ID: "a", Name: "f"}}}
+	unanswered := append(chat.Prompt("Hi"), call)
+	answered := append(unanswered[:2:2], chat.Message{Role: chat.RoleTool, ToolCallID: "a"})
+	for want, got := range map[string]specOutcome{
+		`the call "a" to f has 0 answers`: {result: structout.Result[any]{Messages: unanswered}},
+		"request 1 does not hold":         {result: structout.Result[any]{Messages: answered}, requests: []chat.Request{{Messages: chat.Prompt("Ho")}}},
+		"request 2 does not hold":         {result: structout.Result[any]{Messages: answered}, requests: []chat.Request{{Messages: answered[:1]}, {Messages: unanswered}}},
+	} {
+		if err := new(specWant).judge(&got); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestErrorTypesAreThoseOfTheSchema(t *testing.T) {
+	var published, known []string
+	for _, name := range syntax.Tree(string(SpecSchema())).Get("$defs").Get("errorType").Get("enum").Items {
+		published = append(published, name.Text)
+	}
+	for _, errorType := range errorTypes {
+		known = append(known, errorType.name)
+	}
+	if diff := cmp.Diff(published, known); diff != "" {
+		t.Error(diff)
+	}
+	if got := errorTypeOf(errors.Join(context.Canceled, &chat.ProviderError{})); got != "ProviderError" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestConformanceOfTheOtherFakes(t *testing.T) {
+	t.Run("faulty", func(t *testing.T) {
+		RunConformance(t, func(_ *testing.T, s Scenario) chat.Model { return fake.NewFaultyModel(conformingModel(s)) })
+	})
+	t.Run("recorder", func(t *testing.T) {
+		RunConformance(t, func(_ *testing.T, s Scenario) chat.Model { return fake.Record(conformingModel(s)) })
+	})
+}
+
+func TestSpecInTheManual(t *testing.T) {
+	page, err := os.ReadFile("../docs/testing.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, rest, _ := strings.Cut(string(page), "```json")
+	text, _, _ := strings.Cut(rest, "```")
+	RunSpecs(t, writeTemp(t, text))
+}
