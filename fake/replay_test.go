@@ -204,9 +204,7 @@ func TestReplayKeepsStreams(t *testing.T) {
 	}
 
 	path, _ = record(t, broken, func(m chat.Model) {
-		for range chat.StreamOf(t.Context(), m, req) {
-			break
-		}
+		chat.StreamOf(t.Context(), m, req)(func(chat.Delta, error) bool { return false })
 	})
 	if got, _, err := drain(replay(t, path).Stream(t.Context(), req)); len(got) != 1 || !errors.Is(err, fake.ErrNotRecorded) {
 		t.Errorf("a stream that was left early gave %v, %v", got, err)

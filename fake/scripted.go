@@ -33,11 +33,12 @@ func Text(text string) chat.Response {
 // text, a reply that is one call to that output is sent as its text. A call
 // with no ID gets a unique one. All else is sent as scripted, usage included.
 type ToolCallingModel struct {
-	mu       sync.Mutex
-	script   []chat.Response
-	profile  chat.Profile
-	requests []chat.Request
-	ids      callIDs
+	mu      sync.Mutex
+	script  []chat.Response
+	profile chat.Profile
+	log     requestLog
+	asked   int
+	ids     callIDs
 }
 
 // NewToolCallingModel returns a model that gives these replies in order.
@@ -68,32 +69,20 @@ func (m *ToolCallingModel) Profile() chat.Profile {
 }
 
 // Requests returns copies of the requests so far, oldest first.
-func (m *ToolCallingModel) Requests() []chat.Request {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var requests []chat.Request
-	for _, req := range m.requests {
-		requests = append(requests, cloneRequest(req))
-	}
-	return requests
-}
+func (m *ToolCallingModel) Requests() []chat.Request { return m.log.all() }
 
 // Complete returns the next reply. After the last, its error wraps
 // [ErrScriptEnded].
 func (m *ToolCallingModel) Complete(ctx context.Context, req *chat.Request) (*chat.Response, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if req == nil {
-		return nil, errors.New("fake: the request is nil")
-	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.requests = append(m.requests, cloneRequest(*req))
-	if len(m.requests) > len(m.script) {
-		return nil, scriptEnded(len(m.script), len(m.requests), req)
+	if err := m.log.admit(ctx, req); err != nil {
+		return nil, err
 	}
-	resp := m.script[len(m.requests)-1]
+	if m.asked++; m.asked > len(m.script) {
+		return nil, scriptEnded(len(m.script), m.asked, req)
+	}
+	resp := m.script[m.asked-1]
 	resp.Message = inModeOf(req, resp.Message)
 	resp.Message.Role = chat.RoleAssistant
 	if resp.Finish == "" {

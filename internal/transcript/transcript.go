@@ -48,13 +48,13 @@ func Request(req chat.Request) string {
 		w.section("format "+f.Name+mark(f.Strict, "strict"), f.Description, schemaText(f.Schema))
 	}
 	if req.ToolChoice != chat.ToolChoiceAuto {
-		fmt.Fprintln(&w, "tool choice:", req.ToolChoice)
+		w.WriteString(fmt.Sprintln("tool choice:", req.ToolChoice))
 	}
 	if req.MaxTokens != 0 {
-		fmt.Fprintln(&w, "max tokens:", req.MaxTokens)
+		w.WriteString(fmt.Sprintln("max tokens:", req.MaxTokens))
 	}
 	if req.Temperature != nil {
-		fmt.Fprintln(&w, "temperature:", *req.Temperature)
+		w.WriteString(fmt.Sprintln("temperature:", *req.Temperature))
 	}
 	return w.String() + Messages(req.Messages)
 }
