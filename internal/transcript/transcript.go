@@ -48,13 +48,13 @@ func Request(req chat.Request) string {
 		w.section("format "+f.Name+mark(f.Strict, "strict"), f.Description, schemaText(f.Schema))
 	}
 	if req.ToolChoice != chat.ToolChoiceAuto {
-		w.WriteString(fmt.Sprintln("tool choice:", req.ToolChoice))
+		w.setting("tool choice", req.ToolChoice)
 	}
 	if req.MaxTokens != 0 {
-		w.WriteString(fmt.Sprintln("max tokens:", req.MaxTokens))
+		w.setting("max tokens", req.MaxTokens)
 	}
 	if req.Temperature != nil {
-		w.WriteString(fmt.Sprintln("temperature:", *req.Temperature))
+		w.setting("temperature", *req.Temperature)
 	}
 	return w.String() + Messages(req.Messages)
 }
@@ -110,6 +110,8 @@ func (w *writer) section(heading string, parts ...string) {
 		}
 	}
 }
+
+func (w *writer) setting(name string, value any) { fmt.Fprintf(&w.Builder, "%s: %v\n", name, value) }
 
 func mark(on bool, word string) string {
 	if !on {
