@@ -145,6 +145,9 @@ func onNetwork(err error) bool {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
 		return false
 	}
+	if e, ok := errors.AsType[*net.DNSError](err); ok {
+		return !e.IsNotFound
+	}
 	if e, ok := errors.AsType[*url.Error](err); ok {
 		u, err := url.Parse(e.URL)
 		return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")

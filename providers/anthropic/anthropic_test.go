@@ -24,7 +24,9 @@ func newModel(_ testing.TB, url string) chat.Model {
 }
 
 var api = at.API{
-	New: newModel,
+	New:     newModel,
+	Turns:   "messages",
+	Answers: `"tool_use_id":"call_0","is_error":true`,
 	Whole: func(r chat.Response) string {
 		var blocks []string
 		if r.Finish != chat.FinishRefusal {

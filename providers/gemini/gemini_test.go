@@ -34,8 +34,10 @@ func on(backend genai.Backend, opts ...gemini.Option) func(testing.TB, string) c
 var newModel = on(genai.BackendGeminiAPI)
 
 var api = at.API{
-	New:   newModel,
-	Whole: func(r chat.Response) string { return ending(r, parts(r)...) },
+	New:     newModel,
+	Turns:   "contents",
+	Answers: `"id":"call_0","name":"station","response":{"error"`,
+	Whole:   func(r chat.Response) string { return ending(r, parts(r)...) },
 	Events: func(r chat.Response) (events []string) {
 		for _, part := range parts(r) {
 			events = append(events, chunk(part))

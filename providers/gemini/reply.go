@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"google.golang.org/genai"
@@ -20,7 +22,7 @@ const stateKey = "gemini"
 
 // FromResponse converts the results of a GenerateContent call, as
 // [Model.Complete] would, with one exception. The SDK has already decoded the
-// arguments of calls into a map: their keys come out sorted, and a whole
+// arguments of calls into a map: their keys come out sorted, and a
 // number of 2^53 or more, which may have been rounded, is an error.
 func FromResponse(response *genai.GenerateContentResponse, err error) (*chat.Response, error) {
 	return adapter.Convert(err, func(reply *adapter.Reply) error {
@@ -43,14 +45,10 @@ func FromResponse(response *genai.GenerateContentResponse, err error) (*chat.Res
 	})
 }
 
-var longInteger = regexp.MustCompile(`^-?(\d{16,})$`)
-
-// findRounded finds a whole number that a float64 does not tell from the next.
-// From 1e21 up, a float64 is written with an exponent and claims no digits.
+// findRounded finds a number that a float64 does not tell from the next whole one.
 func findRounded(value adapter.JSON) (string, bool) {
-	const firstUnsure = "9007199254740992"
-	if match := longInteger.FindStringSubmatch(value.Text()); match != nil && !value.IsString() {
-		return value.Text(), len(match[1]) > len(firstUnsure) || match[1] >= firstUnsure
+	if f, err := strconv.ParseFloat(value.Text(), 64); err == nil && !value.IsString() {
+		return value.Text(), math.Abs(f) >= 1<<53
 	}
 	children := value.Items()
 	for _, key := range value.Keys() {

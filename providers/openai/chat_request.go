@@ -36,6 +36,10 @@ func (m *Model) chatParams(req *chat.Request, stream bool) (sdk.ChatCompletionNe
 	if len(r.Tools) > 0 {
 		params.ToolChoice.OfAuto = unlessZero(string(r.ToolChoice))
 	}
+	traits := traitsOf(m.name)
+	if traits.oneCall && r.ToolChoice == chat.ToolChoiceRequired {
+		params.ParallelToolCalls = sdk.Bool(false)
+	}
 	if f := r.Format; f != nil {
 		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
 			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{
@@ -43,7 +47,7 @@ func (m *Model) chatParams(req *chat.Request, stream bool) (sdk.ChatCompletionNe
 			},
 		}
 	}
-	if limit := unlessZero(int64(r.MaxTokens)); traitsOf(m.name).own {
+	if limit := unlessZero(int64(r.MaxTokens)); traits.own {
 		params.MaxCompletionTokens = limit
 	} else {
 		params.MaxTokens = limit

@@ -14,7 +14,9 @@ import (
 )
 
 var chatAPI = at.API{
-	New: onChat,
+	New:     onChat,
+	Turns:   "messages",
+	Answers: `"tool_call_id":"call_0"`,
 	Whole: func(r chat.Response) string {
 		var calls []string
 		for _, c := range r.Message.ToolCalls {
@@ -135,6 +137,8 @@ func TestChatRequest(t *testing.T) {
 
 	at.Must(t, openai.New(client(server.URL), "qwen3"), &chat.Request{Instructions: "Hi", MaxTokens: 5, ToolChoice: chat.ToolChoiceNone}, false)
 	at.WantJSON(t, server.Last(t), `{"model":"qwen3","max_tokens":5,"messages":[{"role":"system","content":"Hi"}]}`)
+	at.Must(t, openai.New(client(server.URL), "qwen3"), at.Full(), false)
+	at.WantJSON(t, server.Last(t).Get("parallel_tool_calls"), "false")
 }
 
 func TestChatTakesAForeignConversation(t *testing.T) {

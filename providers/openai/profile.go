@@ -18,6 +18,9 @@ type traits struct {
 	// toolsNeedResponses marks models that refuse tools on Chat Completions
 	// while they reason, as they do by default.
 	toolsNeedResponses bool
+	// oneCall marks open models. A server forces a call on them by a grammar,
+	// and if that allows several, a weak model repeats it until it is cut off.
+	oneCall bool
 }
 
 var (
@@ -30,7 +33,7 @@ var (
 )
 
 var traitsByPrefix = map[string]traits{
-	"":                  {profile: compatible},
+	"":                  {profile: compatible, oneCall: true},
 	"gpt-":              {profile: unforced, own: true},
 	"gpt-3.5":           {profile: toolsOnly, own: true},
 	"gpt-4":             {profile: toolsOnly, own: true},
@@ -40,11 +43,12 @@ var traitsByPrefix = map[string]traits{
 	"gpt-5":             {profile: full, own: true},
 	"gpt-5.6":           {profile: full, own: true, toolsNeedResponses: true},
 	"gpt-6":             {profile: full, own: true, toolsNeedResponses: true},
-	"gpt-oss":           {profile: compatible},
+	"gpt-oss":           {profile: compatible, oneCall: true},
 	"o1":                {profile: full, own: true},
 	"o3":                {profile: full, own: true},
 	"o4":                {profile: full, own: true},
 	"claude-":           {profile: chat.Profile{NoForcedTool: true}},
+	"gemini-":           {profile: compatible},
 	"deepseek-":         {profile: chat.Profile{NoForcedTool: true}},
 }
 

@@ -14,8 +14,10 @@ import (
 )
 
 var responsesAPI = at.API{
-	New:   onResponses,
-	Whole: responsesBody,
+	New:     onResponses,
+	Turns:   "input",
+	Answers: `"call_id":"call_0"`,
+	Whole:   responsesBody,
 	Events: func(r chat.Response) (events []string) {
 		texts, kind := []string{r.Message.Text}, "output_text"
 		if r.Finish == chat.FinishRefusal {

@@ -22,6 +22,10 @@ type API struct {
 	Whole func(chat.Response) string
 	// Events writes it as a stream, in which only the last event ends the reply.
 	Events func(chat.Response) []string
+	// Turns is the key of the conversation in a request.
+	Turns string
+	// Answers is text that marks a turn as the error for the call "call_0".
+	Answers string
 }
 
 // Answer returns the answer that gives resp, streamed or not.
@@ -46,12 +50,13 @@ func (api API) Run(t *testing.T) {
 	t.Run("cut stream", api.testCutStream)
 	t.Run("leaving ends the request", api.testLeave)
 	for name, test := range map[string]func(*testing.T, bool){
-		"exact JSON":      api.testExact,
-		"network faults":  api.testNetworkFaults,
-		"no SDK retries":  api.testNoRetries,
-		"reused ids":      api.testReusedIDs,
-		"bad requests":    api.testBadRequests,
-		"damaged replies": api.testDamage,
+		"exact JSON":        api.testExact,
+		"network faults":    api.testNetworkFaults,
+		"one layer retries": api.testOneLayerRetries,
+		"re-prompt":         api.testReprompt,
+		"reused ids":        api.testReusedIDs,
+		"bad requests":      api.testBadRequests,
+		"damaged replies":   api.testDamage,
 	} {
 		t.Run(name+"/whole", func(t *testing.T) { test(t, false) })
 		t.Run(name+"/streamed", func(t *testing.T) { test(t, true) })
@@ -142,15 +147,6 @@ func (api API) testNetworkFaults(t *testing.T, stream bool) {
 	}
 }
 
-func (api API) testNoRetries(t *testing.T, stream bool) {
-	server := Serve(t, Answer{Status: 503, Body: `{"error":{"message":"busy"}}`})
-	resp, err := Ask(t, api.New(t, server.URL), Hi(), stream)
-	WantSummary(t, resp, err, "transient 503 0s: …busy…")
-	if n := len(server.Bodies()); n != 1 {
-		t.Errorf("the server got %d requests, want 1", n)
-	}
-}
-
 func (api API) testReusedIDs(t *testing.T, stream bool) {
 	call := chat.ToolCall{ID: "call_0", Name: "now", Args: "{}"}
 	m := api.New(t, Serve(t, api.Answer(Reply("", call, call))).URL)
@@ -203,44 +199,5 @@ func (api API) testDamage(t *testing.T, stream bool) {
 		if strings.HasPrefix(Summary(&chat.Response{}, err), "error") {
 			t.Errorf("%v, after\n%s", err, answer.Body)
 		}
-	}
-}
-
-// Foreign returns a request that no provider takes as it stands: its calls
-// have odd, missing and repeated ids and broken arguments, their answers are
-// out of order, and its turns are empty or hold another adapter's state.
-func Foreign() *chat.Request {
-	return &chat.Request{Instructions: "Be brief.", Messages: []chat.Message{
-		{Role: chat.RoleSystem, Text: "Use metric."},
-		{Role: chat.RoleUser, Text: "Hi"},
-		{Role: chat.RoleAssistant},
-		{Role: chat.RoleUser, Text: "Answer.", IsError: true},
-		{
-			Role: chat.RoleAssistant, Text: "Looking.",
-			ToolCalls: []chat.ToolCall{{ID: "fn.a:0", Name: "a", Args: `{"x": 1`}, {Name: "b"}},
-			State:     map[string]json.RawMessage{"other": json.RawMessage(`[{"type":"thinking"}]`)},
-		},
-		{Role: chat.RoleTool, ToolName: "b", Text: "B"},
-		{Role: chat.RoleTool, ToolCallID: "fn.a:0", Text: "Bad JSON.", IsError: true},
-		{Role: chat.RoleSystem, Text: "Hurry."},
-		{Role: chat.RoleAssistant, ToolCalls: []chat.ToolCall{{ID: "fn.a:0", Name: "a", Args: `{"x":1}`}}},
-		{Role: chat.RoleTool, ToolCallID: "fn.a:0", Text: "A"},
-	}}
-}
-
-// Full returns a request that sets everything but a temperature.
-func Full() *chat.Request {
-	schema := json.RawMessage(`{"type": "object"}`)
-	return &chat.Request{
-		Instructions: "Be brief.",
-		Messages: []chat.Message{{Role: chat.RoleUser, Text: "Read these.", Files: []chat.File{
-			{MediaType: "image/png", Data: []byte("png")},
-			{MediaType: "image/jpeg", URL: "https://example.com/a.jpg"},
-			{MediaType: "application/pdf", Name: "a.pdf", Data: []byte("pdf")},
-		}}},
-		Tools:      []chat.Tool{{Name: "a", Description: "Does a.", Schema: schema, Strict: true}, {Name: "b"}},
-		ToolChoice: chat.ToolChoiceRequired,
-		Format:     &chat.Format{Name: "Out", Description: "The answer.", Schema: schema, Strict: true},
-		MaxTokens:  100,
 	}
 }
