@@ -69,8 +69,8 @@ func TestStreamOf(t *testing.T) {
 			}
 			// The runtime panics if a stream goes on after its loop was left.
 			for n := range tt.want {
-				for range chat.StreamOf(tt.ctx, tt.model, &chat.Request{}) {
-					if n--; n < 0 {
+				for _, err := range chat.StreamOf(tt.ctx, tt.model, &chat.Request{}) {
+					if n--; n < 0 || err != nil {
 						break
 					}
 				}

@@ -3,6 +3,7 @@ package adapter
 import (
 	"context"
 	"iter"
+	"net/http"
 
 	"github.com/structout/structout/chat"
 )
@@ -66,4 +67,12 @@ func Convert(err error, read func(*Reply) error) (*chat.Response, error) {
 		return nil, err
 	}
 	return reply.Response(), nil
+}
+
+// CloseAfterStream is SDK middleware that gives up a plain HTTP connection
+// after a stream. llama.cpp closes it without saying so, and the next request
+// would now and then be lost on it. Only TLS makes a new connection costly.
+func CloseAfterStream(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+	req.Close = req.Close || req.URL.Scheme == "http"
+	return next(req)
 }

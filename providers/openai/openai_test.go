@@ -3,6 +3,7 @@ package openai_test
 import (
 	"errors"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -90,6 +91,19 @@ func TestFaultWrapsTheSDKError(t *testing.T) {
 	_, err := onChat(t, server.URL).Complete(t.Context(), at.Hi())
 	if e, ok := errors.AsType[*sdk.Error](err); !ok || e.Code != "invalid_api_key" {
 		t.Errorf("got %v, want the SDK's error in the chain", err)
+	}
+}
+
+func TestStreamGivesUpAPlainConnection(t *testing.T) {
+	for _, stream := range []bool{false, true} {
+		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			if r.Close != stream {
+				t.Errorf("stream=%t: Close is %t", stream, r.Close)
+			}
+		}))
+		resp, err := at.Ask(t, onChat(t, server.URL), at.Hi(), stream)
+		at.WantSummary(t, resp, err, "transient 0 0s: …not JSON…")
+		server.Close()
 	}
 }
 

@@ -69,6 +69,9 @@ type outputItem struct {
 	done      adapter.JSON
 }
 
+// idOf returns what deltas call an item. llama.cpp gives a call no id but its call_id.
+func idOf(item adapter.JSON) string { return cmp.Or(item.Get("id").Text(), item.Get("call_id").Text()) }
+
 // item finds an item by its id or else by its place, or starts it.
 func (r *responsesReader) item(id, index string) *outputItem {
 	i := slices.IndexFunc(r.items, func(it *outputItem) bool { return id != "" && it.id == id && (it.index == index || it.index == "") })
@@ -87,7 +90,7 @@ func (r *responsesReader) item(id, index string) *outputItem {
 func (r *responsesReader) event(event adapter.JSON) (bool, error) {
 	whole := event.Get("item")
 	item := func() *outputItem {
-		return r.item(event.Get("item_id").Or(whole.Get("id")).Text(), event.Get("output_index").Text())
+		return r.item(cmp.Or(event.Get("item_id").Text(), idOf(whole)), event.Get("output_index").Text())
 	}
 	switch event.Get("type").Text() {
 	case "response.output_item.added":
@@ -154,12 +157,17 @@ func (r *responsesReader) whole(response adapter.JSON) error {
 	if object := adapter.ErrorObject(response); object.Exists() {
 		return readError(0, nil, object, nil, r.reply)
 	}
-	var saved []adapter.JSON
+	streamed := slices.Clone(r.items)
 	for i, item := range response.Get("output").Items() {
-		if err := r.finish(r.item(item.Get("id").Text(), strconv.Itoa(i)), item); err != nil {
+		id := idOf(item)
+		if id != "" && slices.ContainsFunc(streamed, func(it *outputItem) bool { return it.id == id && it.done.Exists() }) {
+			continue
+		}
+		if err := r.finish(r.item(id, strconv.Itoa(i)), item); err != nil {
 			return err
 		}
 	}
+	var saved []adapter.JSON
 	for _, it := range r.items {
 		if it.done.Exists() {
 			saved = append(saved, it.done)

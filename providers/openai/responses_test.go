@@ -74,6 +74,7 @@ func TestResponsesRecordings(t *testing.T) {
 func TestResponsesEndings(t *testing.T) {
 	body := func(text string) at.Answer { return at.Answer{Body: text} }
 	const piece = `{"type":"response.output_text.delta","output_index":0,"delta":"x"}`
+	const bareCall = `{"type":"function_call","call_id":"1","name":"a","arguments":"{\"x\":1}"}`
 	final := func(text string) string {
 		return `{"type":"response.completed","response":` + responsesBody(at.Reply(text)) + `}`
 	}
@@ -86,6 +87,14 @@ func TestResponsesEndings(t *testing.T) {
 		{Name: "no deltas", Answer: body(at.Events(final("x"))), Want: "stop | x | 0+0"},
 		{Name: "deltas fall short", Answer: body(at.Events(piece, final("xy"))), Want: "stop | xy | 0+0"},
 		{Name: "deltas disagree", Answer: body(at.Events(piece, final("y"))), Want: "transient 0 0s: …differs from its deltas"},
+		{Name: "a call with no id and no index", Answer: body(at.Events(
+			`{"type":"response.output_item.added","item":{"type":"function_call","call_id":"1","name":"a"}}`,
+			`{"type":"response.function_call_arguments.delta","item_id":"1","delta":"{"}`,
+			`{"type":"response.output_item.done","item":`+bareCall+`}`,
+			`{"type":"response.completed","response":{"output":[`+bareCall+`]}}`)), Want: `stop | 1:a {"x":1} | 0+0`},
+		{Name: "a call that moves", Answer: body(at.Events(
+			`{"type":"response.output_item.done","output_index":0,"item":`+bareCall+`}`,
+			`{"type":"response.completed","response":{"output":[{"type":"reasoning"},`+bareCall+`]}}`)), Want: `stop | 1:a {"x":1} | 0+0`},
 		{Name: "no final output", Answer: body(at.Events(piece, `{"type":"response.incomplete","response":{}}`)), Want: "length | x | 0+0"},
 	})
 }
