@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/big"
+	"net/netip"
 	"net/url"
 	"reflect"
 	"strings"
@@ -331,6 +333,69 @@ func TestStructWithItsOwnUnmarshalerKeepsItsTags(t *testing.T) {
 	accepts(t, `[{"name":"a"}]`, []legacy{{"a", 1}})
 	wantText(t, refuses[[]legacy](t, `[{"count":9},{"count":"x"},null]`, "0 value_error; 1 value_error; 2 missing"),
 		"Value error, count: Input should be less than or equal to 5")
+}
+
+type (
+	// wrapper and described leave their fields to encoding/json.
+	wrapper struct {
+		Inner aged
+		List  []aged
+	}
+	described struct {
+		Kind string `json:"kind" jsonschema:"enum=a,enum=b"`
+	}
+	code struct{ text string }
+)
+
+func (w *wrapper) UnmarshalJSON(data []byte) error {
+	type plain wrapper
+	return json.Unmarshal(data, (*plain)(w))
+}
+
+func (d *described) UnmarshalJSON(data []byte) error {
+	type plain described
+	return json.Unmarshal(data, (*plain)(d))
+}
+
+func (c *code) UnmarshalText(text []byte) error {
+	c.text = strings.ToLower(string(text))
+	return nil
+}
+
+func TestTagsBelowAnUnmarshalerAreEnforced(t *testing.T) {
+	refuses[[]wrapper](t, `[{"Inner":{"age":-1}},{"List":[{"age":-1}]},{}]`, "0 value_error; 1 value_error")
+	refuses[[]described](t, `[{"kind":"z"},{},{"kind":"a"}]`, "0.kind literal_error; 1.kind missing")
+}
+
+func TestRulesOnTypesThatAreStringsInJSON(t *testing.T) {
+	type value struct {
+		Addr  netip.Addr `validate:"required"`
+		Data  []byte     `validate:"required"`
+		Level slog.Level `validate:"oneof=INFO WARN"`
+		Codes []code     `validate:"unique"`
+		Note  *string    `jsonschema:"default=null"`
+	}
+	accepts(t, `{"Addr":"::1","Data":"AA==","Level":"WARN","Codes":["a","b"]}`,
+		value{netip.IPv6Loopback(), []byte{0}, slog.LevelWarn, []code{{"a"}, {"b"}}, nil})
+	refuses[value](t, `{"Addr":"","Data":"","Level":"DEBUG","Codes":["a","A"]}`,
+		"Addr string_too_short; Data string_too_short; Level literal_error; Codes unique_items")
+}
+
+func TestZeroIsGivenAndAbsentIsNotZero(t *testing.T) {
+	type value struct {
+		Low  int `json:"low,omitempty" validate:"ltefield=High"`
+		High int `json:"high,omitempty" validate:"required_without=Low"`
+		Step int `json:"step,omitempty" validate:"required_with_all=Low High"`
+	}
+	accepts(t, `{"low":5}`, value{Low: 5})
+	accepts(t, `{"low":0}`, value{})
+	refuses[value](t, `{}`, "high missing")
+	refuses[value](t, `{"low":0,"high":0}`, "step missing")
+}
+
+func TestUnixTimesOutOfRange(t *testing.T) {
+	wantText(t, refuses[[]time.Time](t, `[1700000000000000,"-1700000000000000","1e12"]`,
+		"0 datetime_parsing; 1 datetime_from_date_parsing; 2 datetime_from_date_parsing"), "dates after 9999", "dates before 0000", "too short")
 }
 
 func TestErrorTextIsBounded(t *testing.T) {

@@ -58,7 +58,7 @@ func TestPartialAgreesWithParseAtEveryCut(t *testing.T) {
 		checkEveryCut(t, readers[c.Schema]["raw"], c.Reply, !strings.Contains(c.ID, "coerce") && !strings.Contains(c.ID, "stringified"))
 	}
 	for _, row := range moreReplies {
-		checkEveryCut(t, readers[row[1]]["type"], row[2], row[0] != "stringified in prose")
+		checkEveryCut(t, readers[row[1]]["type"], row[2], row[0] != "stringified in prose" && !strings.Contains(row[0], "glob"))
 	}
 }
 
@@ -111,6 +111,16 @@ func TestPartialShowsWhatHasArrived(t *testing.T) {
 			{`{"m":{"k":"v`, `{"m":{"k":"v"}} ["m","k"]`},
 			{`"},"at":"2025-03-14T09:`, `{"m":{"k":"v"}} ["at"]`},
 			{`30:00Z","any":[{"a":"b`, `{"m":{"k":"v"},"at":"2025-03-14T09:30:00Z","any":[{"a":"b"}]} ["any",0,"a"]`},
+		}},
+		"no zero stands in for what is not whole": {typed[map[string][]int8](t), [][2]string{
+			{`See [1]: {"a":[12,"4`, `{"a":[12]} ["a"]`},
+			{`5",300,`, `{"a":[12,45,0]} ["a"]`},
+		}},
+		"a footnote is no item": {typed[[]item](t), [][2]string{
+			{`From [`, `null null`},
+			{`1`, `[] []`},
+			{`]: `, `null null`},
+			{`[{"other":"x`, `[{"n":0}] [0]`},
 		}},
 		"a closing tag drops the draft": {typed[value](t), [][2]string{
 			{`{"s":"draft"}`, `{"s":"draft"} null`},

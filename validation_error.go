@@ -90,7 +90,7 @@ func valueError(title string, size int, r *report.Report) *ValidationError {
 			detail.Input = json.RawMessage(issue.Input)
 			budget -= len(issue.Input)
 		}
-		if errors.Is(issue.Cause, report.ErrAmbiguous) {
+		if issue.IsAmbiguous() {
 			ambiguous = true
 		} else if issue.Cause != nil {
 			e.causes = append(e.causes, issue.Cause)

@@ -30,6 +30,9 @@ var hostile = []struct {
 	{"200,000 errors", 2e5, repeat(`{"tags":[`, "1,", "1]}")},
 	{"200,000 repairs", 2e5, repeat(`{tags:[`, "'a',/**/", "]}")},
 	{"one key 200,000 times", 2e5, repeat(`{`, `"count":1,`, `"count":2}`)},
+	{"the same after a long number", 2e5, func(n int) string {
+		return `{"count":1.` + strings.Repeat("0", n) + strings.Repeat(`,"count":1`, n) + `,"count":2}`
+	}},
 	{"a number of 2,000,000 digits", 2e6, repeat(`{"count":`, "9", "}")},
 	{"the same in quotes", 2e6, repeat(`{"count":"`, "9", `"}`)},
 	{"100,000 times `1e1000000000`", 1e5, repeat("", `{"count":1e1000000000}`, "")},

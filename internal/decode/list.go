@@ -34,6 +34,9 @@ func (d *decoder) list(n *plan.Node, v reflect.Value) bool {
 				d.closeList(f, n, v)
 				return true
 			}
+			if d.partial && !d.showable(n.Elem) {
+				return false
+			}
 			d.addItem(f, n, v)
 		}
 		if f.index < v.Len() {

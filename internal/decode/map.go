@@ -75,7 +75,7 @@ func (d *decoder) entryKey(f *frame, n *plan.Node) bool {
 }
 
 func (d *decoder) entryValue(f *frame, n *plan.Node, v reflect.Value) bool {
-	if d.peek() == 0 {
+	if d.peek() == 0 || !d.showable(n.Elem) {
 		return false
 	}
 	start := d.pos

@@ -175,11 +175,8 @@ func (d *decoder) closeStruct(f *frame, o *plan.Object, v reflect.Value) bool {
 	if f.found < len(o.Fields) {
 		d.fillAbsent(f, v)
 	}
-	if len(d.pending) > f.pendingBase {
-		d.runPending(f, v)
-	}
-	if o.Conditional {
-		d.checkPresence(f, v)
+	if len(d.pending) > f.pendingBase || o.Conditional {
+		d.checkSiblings(f, v)
 	}
 	if len(d.spans) > f.spanBase {
 		d.sortIssues(f)
@@ -196,7 +193,7 @@ func (d *decoder) settleStrays(f *frame, o *plan.Object, v reflect.Value) bool {
 	if !d.partial && repeatsKey(f, o, strays) {
 		return false
 	}
-	var matched map[int]string // the value that each field was given
+	var matched map[int]string // the canonical value that each field was given
 	for _, s := range strays {
 		i := -1
 		if d.foldsKeys() && !d.partial {
@@ -205,7 +202,7 @@ func (d *decoder) settleStrays(f *frame, o *plan.Object, v reflect.Value) bool {
 		f.index, f.key = -1, s.key
 		switch first, again := matched[i]; {
 		case s.json == "":
-		case again && !syntax.Tree(first).Equal(syntax.Tree(s.json)):
+		case again && first != syntax.Tree(s.json).Canonical():
 			d.add(report.KeyConflict(s.json))
 			d.claim(f, i)
 		case again:
@@ -214,7 +211,7 @@ func (d *decoder) settleStrays(f *frame, o *plan.Object, v reflect.Value) bool {
 			if matched == nil {
 				matched = map[int]string{}
 			}
-			matched[i], f.field = s.json, i
+			matched[i], f.field = syntax.Tree(s.json).Canonical(), i
 			f.add(i)
 			if !d.Plan.Container {
 				d.repair(report.KeyCase)
@@ -258,30 +255,5 @@ func (d *decoder) fillAbsent(f *frame, v reflect.Value) {
 			d.inDefault = false
 		}
 		d.claim(f, i)
-	}
-}
-
-// checkPresence applies rules such as required_if. As with required, false and
-// 0 are answers; null and an empty string are not.
-func (d *decoder) checkPresence(f *frame, v reflect.Value) {
-	failed := d.failedFields(f)
-	for i := range f.fields {
-		field := &f.fields[i]
-		if field.Presence == nil || failed[field.GoName] {
-			continue
-		}
-		value := fieldOf(v, field)
-		blank := (field.Node.Kind == plan.String || field.Node.Nullable) && value.IsZero()
-		if (f.has(i) || field.Default != "") && !blank {
-			continue
-		}
-		for _, r := range field.Presence {
-			if d.breaks(r, value, v, field, failed) {
-				f.index = i
-				d.fail(r.Problem, f.start)
-				d.claim(f, i)
-				break
-			}
-		}
 	}
 }

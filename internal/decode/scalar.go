@@ -133,7 +133,7 @@ func (d *decoder) exactInteger(n *plan.Node, v reflect.Value, json string) repor
 		return wrongKind(n, report.IntType)
 	}
 	x := decimal.Parse(json)
-	magnitude, small := x.Magnitude()
+	magnitude, _ := x.Magnitude()
 	switch isFloat := strings.ContainsAny(json, ".eE"); {
 	case n.Enum != nil && (!x.IsInteger() || x.Width() > mostDigits):
 		return n.NotInEnum
@@ -144,11 +144,12 @@ func (d *decoder) exactInteger(n *plan.Node, v reflect.Value, json string) repor
 		return report.FiniteNumber
 	case !x.IsInteger():
 		return report.IntFromFloat
-	case x.Width() > mostDigits, isFloat && n.Kind == plan.Int && (!small || magnitude >= 1<<63):
+	case x.Width() > mostDigits, isFloat && n.Kind == plan.Int && !isInt64(x):
 		return report.IntParsingSize
 	}
 	p = numberProblem(n, x)
 	switch {
+	case p != fits: // it may not fit the Go type either, and a stream would show it wrapped
 	case n.Kind == plan.BigInt:
 		setBigInt(v, x)
 	case n.Unsigned:
@@ -224,7 +225,7 @@ func (d *decoder) exactBool(n *plan.Node, v reflect.Value, json string) report.P
 	b := json == "true"
 	switch kind := syntax.KindOf(json[0]); {
 	case kind == syntax.Bool:
-	case kind != syntax.Number || d.Mode == report.Strict || n.Enum != nil || !decimal.Parse(json).IsInteger():
+	case kind != syntax.Number || d.Mode == report.Strict || n.Enum != nil || !isInt64(decimal.Parse(json)):
 		return wrongKind(n, report.BoolType)
 	default:
 		var ok bool
@@ -237,4 +238,9 @@ func (d *decoder) exactBool(n *plan.Node, v reflect.Value, json string) report.P
 		return n.NotInEnum
 	}
 	return fits
+}
+
+func isInt64(x decimal.Number) bool {
+	magnitude, ok := x.Magnitude()
+	return ok && magnitude < 1<<63
 }

@@ -52,10 +52,11 @@ func (s *Stream) Open() []any {
 	}
 	loc := s.loc()
 	for i, f := range s.frames[:s.depth] {
-		if !f.inChild {
+		isStruct := f.isObject && f.fields != nil
+		if !f.inChild || isStruct && f.field < 0 {
 			return loc[:i]
 		}
-		if f.isObject && f.fields != nil && f.field >= 0 {
+		if isStruct {
 			loc[i] = f.fields[f.field].Name
 		}
 	}
@@ -93,8 +94,9 @@ func (d *decoder) growingUnion(n *plan.Node, v reflect.Value) bool {
 	if variant >= 0 {
 		d.mute++
 		whole := d.boxed(c.Variants[variant], v)
-		if d.mute--; !whole {
-			return false
+		// Inside another guess, the outer union will judge this one too.
+		if d.mute--; !whole || d.mute > 0 {
+			return whole
 		}
 	} else {
 		d.skip()

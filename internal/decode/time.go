@@ -3,6 +3,7 @@ package decode
 import (
 	"reflect"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/structout/structout/internal/decimal"
@@ -30,23 +31,23 @@ func (d *decoder) datetime(v reflect.Value, text string) report.Problem {
 		if d.Mode == report.Strict || syntax.KindOf(text[0]) != syntax.Number {
 			return datetimeType
 		}
-		return d.unixTime(v, text)
+		return d.unixTime(v, text, report.Strict)
 	}
 	date, reason := lax.Date(s)
 	if reason != "" {
-		if number, ok := lax.Number(s); ok {
-			return d.unixTime(v, number)
+		if number, ok := lax.Number(s); ok && !strings.ContainsAny(s, "eE_") {
+			return d.unixTime(v, number, d.Mode)
 		}
-		return d.datetimeParsing(reason)
+		return datetimeParsing(d.Mode, reason)
 	}
 	t, zoned, reason := lax.Clock(date, s)
 	switch bare := len(s) == lax.DateSize; {
 	case bare && d.Plan.Container: // the raw schema may have asked for a date
 		t = date
 	case reason != "" && d.Mode == report.Strict:
-		return d.datetimeParsing(reason)
+		return datetimeParsing(d.Mode, reason)
 	case reason != "" && !bare:
-		return d.datetimeParsing(lax.Trailing)
+		return datetimeParsing(d.Mode, lax.Trailing)
 	case !zoned:
 		return timezoneAware
 	}
@@ -54,18 +55,19 @@ func (d *decoder) datetime(v reflect.Value, text string) report.Problem {
 	return fits
 }
 
-func (d *decoder) unixTime(v reflect.Value, number string) report.Problem {
+// unixTime words its problem as in mode: for a JSON number, pydantic never tries a date.
+func (d *decoder) unixTime(v reflect.Value, number string, mode report.Mode) report.Problem {
 	t, reason := lax.Unix(decimal.Parse(number))
 	if reason != "" {
-		return d.datetimeParsing(reason)
+		return datetimeParsing(mode, reason)
 	}
 	d.repair(report.Coerced)
 	setTime(v, t)
 	return fits
 }
 
-func (d *decoder) datetimeParsing(reason string) report.Problem {
-	if d.Mode == report.Strict {
+func datetimeParsing(mode report.Mode, reason string) report.Problem {
+	if mode == report.Strict {
 		return report.Problem{Type: "datetime_parsing", Msg: "Input should be a valid datetime, " + reason}
 	}
 	return report.Problem{Type: "datetime_from_date_parsing", Msg: "Input should be a valid datetime or date, " + reason}

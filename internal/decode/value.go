@@ -59,12 +59,24 @@ func (d *decoder) literal(word string) bool {
 }
 
 func (d *decoder) pointer(n *plan.Node, v reflect.Value) bool {
-	// A pointer to a zero time would look like a value; nil does not.
-	if n.Elem.Kind > plan.Union && !d.arrived() {
+	if !d.showable(n.Elem) {
 		return false
 	}
 	d.own(v)
 	return d.value(n.Elem, v.Elem())
+}
+
+// showable reports whether there is anything to show of the value at the position.
+// A number or a time has no part that is not a wrong value.
+func (d *decoder) showable(n *plan.Node) bool {
+	if !d.partial {
+		return true
+	}
+	switch n.Target().Kind {
+	case plan.String, plan.Struct, plan.Slice, plan.Array, plan.Map, plan.Any, plan.Union:
+		return true
+	}
+	return d.arrived()
 }
 
 // own makes the pointer v point to memory that no snapshot shares.

@@ -22,6 +22,9 @@ func (d *decoder) whole(n *plan.Node, v reflect.Value) bool {
 	if !ok {
 		return false
 	}
+	if n.MinLen > 0 && text == `""` {
+		return d.fail(report.StringTooShort(n.MinLen), start)
+	}
 	var p report.Problem
 	switch n.Kind {
 	case plan.Int, plan.BigInt:

@@ -155,7 +155,10 @@ func Unix(n decimal.Number) (t time.Time, reason string) {
 	if n.Negative = false; n.Compare(decimal.Number{Digits: "2", Exp: 10}) > 0 {
 		n.Exp -= 3
 	}
-	const outside = "dates outside the years 1 to 9999 are not supported as unix timestamps"
+	outside := "dates after 9999 are not supported as unix timestamps"
+	if negative {
+		outside = "dates before 0000 are not supported as unix timestamps"
+	}
 	width := int(min(n.Width(), 13))
 	if width > 12 {
 		return t, outside

@@ -3,6 +3,7 @@ package plan
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func method[I any](t reflect.Type) (I, bool) {
 
 func (c *compiler) useMethods(n *Node, t tags) (err error) {
 	_, n.Validates = method[Validator](n.Type)
-	if (n.Kind == JSON || n.Kind == Text) && n.Type.Kind() == reflect.Struct {
+	if n.Kind == JSON || n.Kind == Text {
 		if n.Fields, err = c.engine.CompileStruct(n.Type); err != nil {
 			return fmt.Errorf("a validate tag in %s: %w", n.Type, err)
 		}
@@ -47,7 +48,7 @@ func (c *compiler) useMethods(n *Node, t tags) (err error) {
 	}
 	m, ok := method[schemaStater](n.Type)
 	if !ok {
-		return nil
+		return c.aliasOwnFields(n)
 	}
 	if n.own = m.JSONSchema(); n.own == nil || !n.isScalar() {
 		return nil
@@ -65,6 +66,19 @@ func (c *compiler) useMethods(n *Node, t tags) (err error) {
 		}
 	}
 	return nil
+}
+
+// aliasOwnFields takes a jsonschema tag in a struct with UnmarshalJSON to say that
+// its fields do describe its JSON.
+func (c *compiler) aliasOwnFields(n *Node) (err error) {
+	if n.Kind != JSON || n.Type.Kind() != reflect.Struct || !slices.ContainsFunc(reflect.VisibleFields(n.Type), func(f reflect.StructField) bool {
+		return f.Tag.Get("jsonschema")+f.Tag.Get("jsonschema_description") != ""
+	}) {
+		return nil
+	}
+	n.alias = &Node{Kind: Struct, Type: n.Type, Limits: Limits{MaxLen: math.MaxInt}}
+	n.alias.Object, err = c.object(n.Type)
+	return err
 }
 
 func useFieldMethods(t reflect.Type, m member, tags *tags) {

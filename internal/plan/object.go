@@ -85,7 +85,9 @@ func (c *compiler) field(t reflect.Type, o *Object, m member) (Field, error) {
 	if f.Node, err = c.node(m.Type, tags); err != nil {
 		return f, err
 	}
-	if f.Default, err = f.Node.Target().defaultJSON(defaults); err != nil {
+	if f.Node.Nullable && slices.Equal(defaults, []string{"null"}) {
+		f.Default = "null"
+	} else if f.Default, err = f.Node.Target().defaultJSON(defaults); err != nil {
 		return f, fmt.Errorf("default: %w", err)
 	}
 	f.Required = !c.Container && (required || !m.optional && f.Default == "")

@@ -76,7 +76,7 @@ type Checks struct {
 	Rules  []*rule.Rule
 	// NeedsParent says that one of Rules has to wait for its struct.
 	NeedsParent bool
-	// Fields checks the tags inside a struct that has its own unmarshaler.
+	// Fields checks the tags inside a type that has its own unmarshaler.
 	Fields *rule.Struct
 	Unique bool
 	// Validates says that the type has a method Validate() error.

@@ -242,7 +242,7 @@ func (n *Node) limitKeywords() *jsonschema.Schema {
 		upper = new(uint64(n.MaxLen))
 	}
 	switch n.Kind {
-	case String:
+	case String, Bytes, Text, JSON:
 		s.MinLength, s.MaxLength = lower, upper
 	case Slice:
 		s.MinItems, s.MaxItems = lower, upper

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/invopop/jsonschema"
 
@@ -27,7 +29,7 @@ func (c *compiler) applyValidateTag(n *Node, t tags, keys, items *tags) error {
 			n.ZeroOK = skipZero && n.allowsZero()
 		case "omitnil":
 		case "required":
-			if n.Kind == String {
+			if n.Kind == String || n.Kind == Bytes || n.isText() {
 				n.MinLen = max(n.MinLen, 1)
 			}
 		case "keys", "endkeys":
@@ -43,6 +45,9 @@ func (c *compiler) applyValidateTag(n *Node, t tags, keys, items *tags) error {
 	}
 	return nil
 }
+
+// isText reports whether n is a string in JSON that its own method reads.
+func (n *Node) isText() bool { return n.Kind == Text || n.Kind == JSON && n.IsTextual() }
 
 func dive(n *Node, rest []string, keys, items *tags) error {
 	if n.Kind != Slice && n.Kind != Array && n.Kind != Map {
@@ -97,6 +102,8 @@ func (n *Node) compileRule(name, param string) (done bool, err error) {
 			return false, fmt.Errorf("validator has no oneof for %s: write jsonschema:\"enum=…,enum=…\"", n.Type)
 		}
 		return true, n.restrict(rule.Words(param))
+	case name == "oneof" && n.isText() && (n.Type.Kind() == reflect.String || strings.ContainsFunc(param, unicode.IsLetter)):
+		return true, n.applyEnum(rule.Words(param)) // the words are the JSON's, not the Go value's
 	case name == "eq" && n.isScalar():
 		return true, n.restrict([]string{param})
 	case name == "unique" && param == "" && (n.Kind == Slice || n.Kind == Array):

@@ -56,16 +56,33 @@ func (g *guard) refuse(object string, fits bool) *report.Issue {
 	if !fits || !g.takesEmpty || g.lists(key) {
 		return nil
 	}
-	members := syntax.Tree(object).Members
-	listed := func(m syntax.Member) bool { return g.lists(m.Key) }
-	wrapper := slices.IndexFunc(members, func(m syntax.Member) bool { return slices.ContainsFunc(m.Value.Members, listed) })
-	if wrapper < 0 || slices.ContainsFunc(members, listed) {
+	tree := syntax.Tree(object)
+	if slices.ContainsFunc(tree.Members, g.listed) {
 		return nil
 	}
-	return &report.Issue{Problem: extraKey, Loc: []any{members[wrapper].Key}, Input: members[wrapper].Value.Raw}
+	if tree.Get("$schema") != nil && tree.Get("type") != nil {
+		return &report.Issue{Problem: schemaEcho, Input: object}
+	}
+	for _, m := range tree.Members {
+		const depth = 8
+		inString, ok := syntax.Embedded(m.Value.Text, depth)
+		if g.holdsAnswer(m.Value) || ok && g.holdsAnswer(syntax.Tree(inString)) {
+			return &report.Issue{Problem: extraKey, Loc: []any{m.Key}, Input: m.Value.Raw}
+		}
+	}
+	return nil
 }
 
-// firstKey returns the first key of a valid object, or of the start of one.
+// holdsAnswer reports whether v has one of our keys, at any depth.
+func (g *guard) holdsAnswer(v *syntax.Value) bool {
+	return slices.ContainsFunc(v.Items, g.holdsAnswer) || slices.ContainsFunc(v.Members, func(m syntax.Member) bool {
+		return g.listed(m) || g.holdsAnswer(m.Value)
+	})
+}
+
+func (g *guard) listed(m syntax.Member) bool { return g.lists(m.Key) }
+
+// firstKey returns the first key of a valid object.
 func firstKey(object string) string {
 	_, rest, _ := strings.Cut(object, `"`)
 	end, _ := syntax.StringEnd(rest, 0)
@@ -75,10 +92,11 @@ func firstKey(object string) string {
 // lists reports whether key, in some case, is a property of the schema.
 func (g *guard) lists(key string) bool { return g.folded[strings.ToLower(key)] }
 
-// unrelated reports whether a broken object starts with a key that is not ours,
-// as a code sample beside the answer does.
+// unrelated reports whether the start of a broken object has none of our keys, as
+// a code sample beside the answer has not.
 func (g *guard) unrelated(start string) bool {
-	return len(g.properties) > 0 && !g.lists(firstKey(start))
+	closed, _ := syntax.Close(start)
+	return len(g.properties) > 0 && !g.holdsAnswer(syntax.Tree(closed))
 }
 
 // mayBeSchema spares most replies the cost of a tree.

@@ -38,8 +38,8 @@ func (v *Verdict) relocate(to func(loc []any) []any) {
 	}
 }
 
-// prepend adds what an earlier step found. An issue there hides those at and
-// below its place, which are about a stand-in.
+// prepend adds what an earlier step found. An issue there hides those at the
+// same place, which are about a stand-in.
 func (v *Verdict) prepend(earlier report.Report) {
 	if len(earlier.Issues) > 0 {
 		hidden := map[string]bool{}

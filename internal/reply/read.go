@@ -155,7 +155,9 @@ func (s *search) weigh(a *attempt) {
 		s.fit.Mention = s.fit.Mention && a.Mention
 	case s.fit.value.IsValid():
 		// A broken answer after a good one may be its correction.
-		if !a.Aside && !s.guard.unrelated(a.JSON) {
+		if slices.ContainsFunc(a.verdict.Issues, report.Issue.IsAmbiguous) {
+			s.spoiled = &syntax.Error{Fault: syntax.Ambiguous, Offset: a.Start, Reason: "a second answer has more than one reading; give only one. It starts"}
+		} else if a.Err != nil && !a.Aside && !s.guard.unrelated(a.JSON) {
 			s.spoiled = a.Err
 		}
 	case a.Err == nil && a.Aside:

@@ -2,7 +2,10 @@
 // checks of Go types and of raw schemas share it, so that they speak alike.
 package report
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
 
 // Mode says how far a check may go to make a value fit.
 type Mode uint8
@@ -27,6 +30,9 @@ type Issue struct {
 	Input string // the JSON at Loc; for a missing member, of what holds it
 	Cause error  // what a type's own method returned, or ErrAmbiguous
 }
+
+// IsAmbiguous reports whether the issue is that more than one reading fits.
+func (i Issue) IsAmbiguous() bool { return errors.Is(i.Cause, ErrAmbiguous) }
 
 // The kinds of repair that a check makes to a value.
 const (

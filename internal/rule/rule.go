@@ -158,6 +158,24 @@ func (r *Rule) dryRun(tag string, t reflect.Type) error {
 	return err
 }
 
+// Demands reports whether a rule such as required_with calls for its field. It
+// decides that without validator, to which a given 0 or false is absent. known is
+// false for any other rule.
+func (r *Rule) Demands(given func(sibling string) bool) (demands, known bool) {
+	name, _, _ := strings.Cut(r.tag, "=")
+	kind, ok := strings.CutPrefix(name, "required_with")
+	if !ok || !r.Presence || strings.Contains(r.tag, ".") {
+		return false, false
+	}
+	met := 0
+	for _, sibling := range r.Siblings {
+		if given(sibling) != strings.HasPrefix(kind, "out") {
+			met++
+		}
+	}
+	return met == len(r.Siblings) || met > 0 && !strings.HasSuffix(kind, "_all"), true
+}
+
 // Holds reports whether v passes. parent points to the struct that holds v, if
 // the rule needs it. An error is a fault of the rule, not of the reply.
 func (r *Rule) Holds(v reflect.Value, parent any) (bool, error) {

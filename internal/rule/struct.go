@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/go-playground/validator/v10"
@@ -11,20 +12,16 @@ import (
 	"github.com/structout/structout/internal/report"
 )
 
-// Struct checks the validate tags inside a struct that reads its own JSON. Where
+// Struct checks the validate tags inside a type that reads its own JSON. Where
 // each field stood in that JSON is not known, so the problems name the fields.
 type Struct struct {
 	engine   *Engine
 	validate *validator.Validate
 }
 
-// CompileStruct returns the check for t, or nil if none of its fields has a tag.
+// CompileStruct returns the check for t, or nil if no field within it has a tag.
 func (e *Engine) CompileStruct(t reflect.Type) (*Struct, error) {
-	tagged := false
-	for _, field := range reflect.VisibleFields(t) {
-		tagged = tagged || field.Tag.Get("validate") != ""
-	}
-	if !tagged {
+	if !hasTags(t, map[reflect.Type]bool{}) {
 		return nil, nil
 	}
 	s := &Struct{e, validator.New()}
@@ -42,10 +39,54 @@ func (e *Engine) CompileStruct(t reflect.Type) (*Struct, error) {
 	return s, err
 }
 
+func hasTags(t reflect.Type, seen map[reflect.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	switch seen[t] = true; t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return hasTags(t.Elem(), seen)
+	case reflect.Struct:
+		return slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool {
+			return f.IsExported() && (f.Tag.Get("validate") != "" || hasTags(f.Type, seen))
+		})
+	}
+	return false
+}
+
 // Check returns what is wrong with v. An error is a fault of a tag.
 func (s *Struct) Check(v reflect.Value) (problems []report.Problem, err error) {
 	defer recoverInto(&err)
-	failures, _ := errors.AsType[validator.ValidationErrors](s.validate.Struct(v.Addr().Interface()))
+	s.walk(v, true, func(p report.Problem) {
+		if len(problems) < 20 && !slices.Contains(problems, p) {
+			problems = append(problems, p)
+		}
+	})
+	return problems, nil
+}
+
+// walk checks the structs in lists and maps too, which validator skips without
+// dive. It reaches the struct fields of a struct by itself, so those are not roots.
+func (s *Struct) walk(v reflect.Value, root bool, found func(report.Problem)) {
+	switch v = reflect.Indirect(v); v.Kind() {
+	case reflect.Slice, reflect.Array, reflect.Map:
+		for _, item := range v.Seq2() {
+			s.walk(item, true, found)
+		}
+	case reflect.Struct:
+		if root {
+			s.checkFields(v, found)
+		}
+		for field, value := range v.Fields() {
+			if field.IsExported() && field.Tag.Get("json") != "-" {
+				s.walk(value, false, found)
+			}
+		}
+	}
+}
+
+func (s *Struct) checkFields(v reflect.Value, found func(report.Problem)) {
+	failures, _ := errors.AsType[validator.ValidationErrors](s.validate.Struct(v.Interface()))
 	for _, f := range failures {
 		if f.Tag() == "required" && f.Kind() >= reflect.Bool && f.Kind() <= reflect.Float64 {
 			continue // false and 0 are answers
@@ -59,7 +100,6 @@ func (s *Struct) Check(v reflect.Value) (problems []report.Problem, err error) {
 			msg = r.Problem.Msg
 		}
 		_, path, _ := strings.Cut(f.Namespace(), ".")
-		problems = append(problems, report.Problem{Type: "value_error", Msg: fmt.Sprintf("Value error, %s: %s", report.Shorten(path, 100), msg)})
+		found(report.Problem{Type: "value_error", Msg: fmt.Sprintf("Value error, %s: %s", report.Shorten(path, 100), msg)})
 	}
-	return problems, nil
 }

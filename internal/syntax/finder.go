@@ -29,8 +29,11 @@ type Finder struct {
 	prose
 	text     string
 	maxDepth int
-	// dangling is the offset of what looked like more members after a value, or 0.
+	// dangling is the offset of what looked like more of a value after its end, or
+	// 0. Unless it is certain, a bracket that closes nothing must confirm it.
 	dangling int
+	certain  bool
+	rereads  int
 }
 
 // Find returns a Finder for a reply whose answer is of one of the kinds in want.
@@ -42,7 +45,7 @@ func Find(text string, want Kind, maxDepth int) Finder {
 func (f *Finder) Next() (Event, int) {
 	event := f.scan(f.text, true)
 	if event == Discard {
-		f.dangling = 0
+		f.dangling, f.certain = 0, false
 	}
 	return event, f.pos
 }
@@ -55,7 +58,7 @@ func (f *Finder) Err() *Error {
 	switch {
 	case f.until != "" && f.reasoning:
 		return &Error{Truncated, len(f.text), "the reply ends inside its reasoning"}
-	case f.dangling > 0 && f.strayCloser > f.dangling:
+	case f.certain || f.dangling > 0 && f.strayCloser > f.dangling:
 		return &Error{Malformed, f.dangling, "a bracket closes the value, but more of it follows"}
 	}
 	return nil
@@ -72,69 +75,14 @@ func (f *Finder) Take(end int) Candidate {
 	if f.isPiece(c.Start, next) {
 		c.Err = &Error{Malformed, c.Start, "the value around this one is not valid JSON"}
 	}
-	for isCloser(at(text, next)) {
-		next = SkipSpace(text, next+1)
-	}
-	comma := at(text, next) == ','
-	member := next
-	if comma {
-		member = SkipSpace(text, next+1)
-	}
-	switch quotedKey := startsKey(text, member, true); {
-	case c.Aside || f.braces+f.brackets > 0:
-	case comma && quotedKey:
-		f.dangling, f.strayCloser = next, len(text)
-	case f.dangling > 0:
-	case quotedKey || comma && (startsKey(text, member, false) || strings.IndexByte(`"'{[-0123456789`, at(text, member)) >= 0):
-		f.dangling = next
+	if !c.Aside {
+		f.noteSequel(next)
 	}
 	f.passValue(end)
 	return c
 }
 
-func isMention(text string, start, end int) bool {
-	if end-start > len("[123]") || !isCloser(text[end-1]) || strings.Trim(text[start+1:end-1], " 0123456789") != "" {
-		return false
-	}
-	before := strings.TrimRight(text[:start], " ")
-	last := at(before, len(before)-1)
-	return isLetter(last) && !strings.EqualFold(before[max(len(before)-4, 0):], "json") || strings.IndexByte("(,.;", last) >= 0
-}
-
 func (p *prose) passValue(end int) { p.pos, p.inSentence, p.inLine = end, true, false }
-
-// isPiece reports whether the value at start is a member or an item of
-// something that was taken for prose.
-func (f *Finder) isPiece(start, next int) bool {
-	before := strings.TrimRight(f.text[:start], " \t\r\n")
-	after := at(f.text, next)
-	switch last := at(before, len(before)-1); {
-	case last == ',' && (after == ',' || isCloser(after) || next == len(f.text)):
-		return f.braces+f.brackets > 0
-	case after != ',' && !isCloser(after):
-		return false
-	case last == ':':
-		return f.braces > 0 || strings.HasSuffix(before, `":`) && after != ','
-	}
-	return false
-}
-
-// startsKey reports whether a short key and its colon start at i.
-func startsKey(text string, i int, quoted bool) bool {
-	head := text[i:min(i+4*lookahead, len(text))]
-	end := wordEnd(head, 0)
-	if quoted {
-		if at(head, 0) != '"' && at(head, 0) != '\'' {
-			return false
-		}
-		end = strings.IndexByte(head[1:], head[0]) + 2
-	} else {
-		for at(head, end) == '_' {
-			end = wordEnd(head, end+1)
-		}
-	}
-	return end > 0 && at(head, SkipSpace(head, end)) == ':'
-}
 
 // Mend reads the value at the Finder's position, with repairs. ok is false if
 // it was a word of a sentence after all.
@@ -156,6 +104,10 @@ func (f *Finder) Mend() (c Candidate, ok bool) {
 		f.pos = tag
 		return c, false
 	}
+	if f.swallowedProse(m) {
+		f.skipWords(text)
+		return c, false
+	}
 	c = Candidate{Start: m.start, End: m.pos, Kind: KindOf(m.out.String()[0]), JSON: m.JSON(), Err: err}
 	inLine := f.inLine
 	answerlike := f.passBroken(text, m)
@@ -165,6 +117,17 @@ func (f *Finder) Mend() (c Candidate, ok bool) {
 	placeholder := strings.IndexByte("<.", at(text, m.pos)) >= 0 || strings.HasPrefix(text[m.pos:], "…")
 	c.Aside = !answerlike || placeholder || !m.sawScalar || f.want&c.Kind == 0
 	return c, answerlike || !inLine && f.want&c.Kind != 0
+}
+
+// swallowedProse reports whether m took words for a string or a comment, as in
+// ['90s] or [/*.go], so that they must be read again.
+func (f *Finder) swallowedProse(m *Mender) bool {
+	const mostRereads = 16 // each may cost the rest of the reply
+	if len(m.Edits) == 0 || m.sawPunctuation || f.want&KindOf(m.out.String()[0]) != 0 || f.rereads == mostRereads {
+		return false
+	}
+	f.rereads++
+	return true
 }
 
 // isScalarAnswer reports whether what m read, or is reading, stands for the

@@ -66,7 +66,7 @@ func (f *Follower) Advance(text string) *Error {
 		}
 		scalar := text[m.start] != '{' && text[m.start] != '['
 		if m != f.shown && m.shown > 0 && (!scalar || f.isScalarAnswer(text, m, false)) {
-			f.offer(text, m, whole)
+			f.offer(m, whole)
 		}
 		switch {
 		case !whole && err == nil, scalar && m.pos == len(text): // what follows a scalar decides on it
@@ -77,6 +77,9 @@ func (f *Follower) Advance(text string) *Error {
 			}
 			f.skipWords(text)
 		case whole:
+			if f.shown == m && isMention(text, m.start, m.pos) {
+				f.show(nil)
+			}
 			f.passValue(m.pos)
 		case reasoningEnd(text, m) >= 0:
 			f.pos = reasoningEnd(text, m)
@@ -88,7 +91,7 @@ func (f *Follower) Advance(text string) *Error {
 }
 
 // offer shows m, unless what is shown is the better guess.
-func (f *Follower) offer(text string, m *Mender, whole bool) {
+func (f *Follower) offer(m *Mender, whole bool) {
 	kind := KindOf(m.JSON()[0])
 	if f.settled || f.want&kind == 0 && kind != String {
 		return
@@ -97,8 +100,7 @@ func (f *Follower) offer(text string, m *Mender, whole bool) {
 		if !whole && !m.sawPunctuation {
 			return
 		}
-		rival := f.shown.expect == expectNothing && !isMention(text, f.shown.start, f.shown.pos)
-		if f.settled = rival && f.fits(f.shown.JSON()); f.settled {
+		if f.settled = f.shown.expect == expectNothing && f.fits(f.shown.JSON()); f.settled {
 			return
 		}
 	}

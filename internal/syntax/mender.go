@@ -268,13 +268,13 @@ func (m *Mender) openComment(text string) bool {
 	switch {
 	case m.strict || len(m.open) == 0:
 		return m.unexpected()
-	case rest == "/":
+	case len(rest) == 1:
 		return false
 	case strings.HasPrefix(rest, "/*"):
 		m.comment = "*/"
 	case strings.HasPrefix(rest, "//"):
 		m.comment = "\n"
-	case rest[0] == '#' && m.pos > m.start+1: // "[#12]" is prose
+	case rest[0] == '#' && (m.pos > m.start+1 || rest[1] == ' '): // "[#12]" is prose
 		m.comment = "\n"
 	default:
 		return m.unexpected()
@@ -285,7 +285,12 @@ func (m *Mender) openComment(text string) bool {
 }
 
 func (m *Mender) commentContent(text string) bool {
-	i := strings.Index(text[m.pos:], m.comment)
+	var i int
+	if m.comment == "\n" {
+		i = strings.IndexAny(text[m.pos:], "\r\n")
+	} else {
+		i = strings.Index(text[m.pos:], m.comment)
+	}
 	if i < 0 {
 		m.pos = len(text) - len(m.comment) + 1
 		return false

@@ -63,7 +63,7 @@ func (p *prose) scan(text string, final bool) Event {
 		var event Event
 		switch {
 		case p.until != "":
-			event = p.skipBlock(text)
+			event = p.skipBlock(text, final)
 		case p.debris > 0:
 			event = p.skipDebris(text, final)
 		default:
@@ -82,6 +82,16 @@ const lookahead = 32
 func (p *prose) step(text string, final bool) Event {
 	rest := text[p.pos:]
 	c := rest[0]
+	if (c == '{' || c == '[') && isQuoteMark(at(text, p.pos-1)) {
+		if len(rest) < 3 && !final {
+			return End
+		}
+		if isQuotedBracket(text, p.pos) {
+			p.pos++
+			p.skipWords(text)
+			return onward
+		}
+	}
 	switch c {
 	case '{':
 		return Start
@@ -159,14 +169,6 @@ func (p *prose) closeBracket(c byte) {
 	p.pos++
 }
 
-// isIndexOrCheckbox tells items[0] and "- [ ]" from lists.
-func isIndexOrCheckbox(text string, i int) bool {
-	if isLetter(at(text, i-1)) && (isDigit(at(text, i+1)) || at(text, i+1) == ']') {
-		return !strings.HasSuffix(text[:i], "json")
-	}
-	return strings.HasPrefix(text[i:], "[ ]") && (strings.HasSuffix(text[:i], "- ") || strings.HasSuffix(text[:i], "* "))
-}
-
 // startsScalar reports whether a scalar at the position could be the answer:
 // it stands alone, or is a string that holds JSON.
 func (p *prose) startsScalar(text string) bool {
@@ -238,8 +240,8 @@ func (p *prose) tag(text string, final bool) (_ Event, ok bool) {
 	if size == 0 {
 		return End, !final && len(head) < lookahead && !strings.ContainsAny(head, " ,\n{")
 	}
-	if quoted := at(text, p.pos-1) == '`' && at(text, p.pos-2) != '`'; quoted {
-		return End, false
+	if named, known := isNamedTag(text, p.pos, p.pos+size, final); named || !known {
+		return End, !known
 	}
 	for _, pair := range reasoningTags {
 		switch {
@@ -266,21 +268,25 @@ func (p *prose) discardTo(pos int) Event {
 	return Discard
 }
 
-func (p *prose) skipBlock(text string) Event {
+func (p *prose) skipBlock(text string, final bool) Event {
 	i := strings.IndexByte(text[p.pos:], p.until[0])
 	if i < 0 {
 		p.pos = len(text)
 		return End
 	}
 	p.pos += i
-	switch end := p.pos + len(p.until); {
-	case end > len(text):
+	end := p.pos + len(p.until)
+	if end > len(text) {
 		return End
-	case strings.EqualFold(text[p.pos:end], p.until):
+	}
+	switch named, known := isNamedTag(text, p.pos, end, final); {
+	case !strings.EqualFold(text[p.pos:end], p.until), named && p.reasoning:
+		p.pos++
+	case !known:
+		return End
+	default:
 		p.pos, p.until, p.inLine = end, "", false
 		p.inSentence = p.inSentence && !p.reasoning
-	default:
-		p.pos++
 	}
 	return onward
 }

@@ -36,8 +36,12 @@ func ParseDocument(data []byte) (*Value, error) {
 // each key that came again, which is valid during the call, with the value that
 // is dropped, and with whether that equals the one that is kept.
 func (v *Value) MergeKeys(repeated func(loc []any, again *Value, equal bool)) {
+	canonical := map[*Value]string{} // kept, since a long value may have many short repeats
 	v.merge(nil, func(loc []any, first *Member, again Member) {
-		repeated(loc, again.Value, first.Value.Equal(again.Value))
+		if canonical[first.Value] == "" {
+			canonical[first.Value] = first.Value.Canonical()
+		}
+		repeated(loc, again.Value, canonical[first.Value] == again.Value.Canonical())
 	})
 }
 

@@ -1,0 +1,141 @@
+package decode
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/structout/structout/internal/plan"
+	"github.com/structout/structout/internal/report"
+	"github.com/structout/structout/internal/rule"
+)
+
+// pendingRule is a value whose rules wait for the rest of its struct.
+type pendingRule struct {
+	node  *plan.Node
+	value reflect.Value
+	field int
+	issue report.Issue
+}
+
+func (d *decoder) postpone(n *plan.Node, v reflect.Value, start int) {
+	if !n.NeedsParent || d.inDefault {
+		return
+	}
+	for depth := d.depth - 1; depth >= 0; depth-- {
+		if f := d.frames[depth]; f.isObject && f.fields != nil {
+			issue := report.Issue{Loc: d.loc(), Input: d.text[start:d.pos]}
+			// A copy, since the memory of a map's entry is used again.
+			d.pending = append(d.pending, pendingRule{n, reflect.ValueOf(v.Interface()), f.field, issue})
+			return
+		}
+	}
+}
+
+// standing is what became of a field.
+type standing uint8
+
+const (
+	absent standing = iota // or null
+	blank                  // an empty string
+	given                  // false and 0 too: they are answers
+	wrong
+)
+
+// siblings is a whole struct, for the rules that read several of its fields.
+type siblings struct {
+	value     reflect.Value
+	fields    []plan.Field
+	standings []standing
+}
+
+// checkSiblings runs the rules that waited for the struct v, and those such as
+// required_if on the fields that were not given.
+func (d *decoder) checkSiblings(f *frame, v reflect.Value) {
+	s := d.siblingsOf(f, v)
+	for _, p := range d.pending[f.pendingBase:] {
+		if r := d.firstBroken(p.node.Rules, p.value, p.field, s); r != nil {
+			p.issue.Problem = r.Problem
+			d.addPlaced(p.issue)
+			d.claim(f, p.field)
+		}
+	}
+	d.pending = d.pending[:f.pendingBase]
+	for i := range f.fields {
+		if field := &f.fields[i]; field.Presence != nil && s.standings[i] < given {
+			if r := d.firstBroken(field.Presence, reflect.Zero(field.Node.Type), i, s); r != nil {
+				f.index = i
+				d.fail(r.Problem, f.start)
+				d.claim(f, i)
+			}
+		}
+	}
+}
+
+func (d *decoder) siblingsOf(f *frame, v reflect.Value) siblings {
+	s := siblings{v, f.fields, make([]standing, len(f.fields))}
+	for i := range f.fields {
+		field := &f.fields[i]
+		if !f.has(i) && field.Default == "" {
+			continue
+		}
+		switch value, err := v.FieldByIndexErr(field.Index); {
+		case err != nil || field.Node.Nullable && value.IsZero():
+		case field.Node.Kind == plan.String && value.IsZero():
+			s.standings[i] = blank
+		default:
+			s.standings[i] = given
+		}
+	}
+	for _, span := range d.spans[f.spanBase:] {
+		if span.order < len(f.fields) {
+			s.standings[span.order] = wrong
+		}
+	}
+	return s
+}
+
+// of returns the standing of the field that a path of Go names starts with.
+func (s siblings) of(path string) standing {
+	name, _, _ := strings.Cut(path, ".")
+	if i := slices.IndexFunc(s.fields, func(f plan.Field) bool { return f.GoName == name }); i >= 0 {
+		return s.standings[i]
+	}
+	return given
+}
+
+// firstBroken returns the first of the rules across fields that value breaks. A
+// field that is wrong or absent gives nothing to compare with.
+func (d *decoder) firstBroken(rules []*rule.Rule, value reflect.Value, field int, s siblings) *rule.Rule {
+	for _, r := range rules {
+		if !r.NeedsParent || slices.ContainsFunc(r.Siblings, func(path string) bool {
+			return s.of(path) == wrong || r.Compares && s.of(path) == absent
+		}) {
+			continue
+		}
+		broken, known := r.Demands(func(path string) bool { return s.of(path) == given })
+		if !known {
+			broken = !d.holds(r, value, s.parent(&s.fields[field], r.Siblings).Addr().Interface()) && d.err == nil
+		}
+		if broken {
+			return r
+		}
+	}
+	return nil
+}
+
+// parent returns the embedded struct that declares field, if that has the
+// fields at paths too, and else the whole struct.
+func (s siblings) parent(field *plan.Field, paths []string) reflect.Value {
+	declarer, err := s.value.FieldByIndexErr(field.Index[:len(field.Index)-1])
+	if declarer = reflect.Indirect(declarer); err != nil || !declarer.IsValid() || !declarer.CanInterface() {
+		return s.value
+	}
+	for _, path := range paths {
+		name, _, _ := strings.Cut(path, ".")
+		if _, ok := declarer.Type().FieldByName(name); !ok {
+			return s.value
+		}
+	}
+	return declarer
+}

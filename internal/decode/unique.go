@@ -1,0 +1,68 @@
+package decode
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/structout/structout/internal/decimal"
+	"github.com/structout/structout/internal/syntax"
+)
+
+// hasRepeats compares the Go values, so that two spellings of one count as a repeat.
+func hasRepeats(list reflect.Value) bool {
+	if list.Len() < 2 {
+		return false
+	}
+	keys := make([]string, list.Len())
+	for i := range keys {
+		keys[i] = string(appendKey(nil, list.Index(i), map[uintptr]bool{}))
+	}
+	return syntax.HasRepeats(keys)
+}
+
+// appendKey appends text that is the same for equal values of one type. within
+// holds the pointers being followed, since a type's own method may build a cycle.
+func appendKey(key []byte, v reflect.Value, within map[uintptr]bool) []byte {
+	switch kind := v.Kind(); {
+	case v.Type() == reflect.TypeFor[json.Number]() && v.Len() > 0:
+		key = decimal.Parse(v.String()).AppendScientific(key)
+	case v.Type() == reflect.TypeFor[time.Time]() && v.CanInterface():
+		key = v.Interface().(time.Time).UTC().AppendFormat(key, time.RFC3339Nano)
+	case kind == reflect.String:
+		key = syntax.AppendQuoted(key, v.String())
+	case kind == reflect.Bool:
+		key = strconv.AppendBool(key, v.Bool())
+	case v.CanInt():
+		key = strconv.AppendInt(key, v.Int(), 10)
+	case v.CanUint():
+		key = strconv.AppendUint(key, v.Uint(), 10)
+	case v.CanFloat():
+		key = strconv.AppendFloat(key, v.Float()+0, 'g', -1, 64)
+	case kind == reflect.Interface && !v.IsNil():
+		key = appendKey(append(key, v.Elem().Type().String()...), v.Elem(), within)
+	case kind == reflect.Pointer && !v.IsNil() && !within[v.Pointer()]:
+		within[v.Pointer()] = true
+		key = appendKey(append(key, '&'), v.Elem(), within)
+		delete(within, v.Pointer())
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			key = appendKey(key, v.Field(i), within)
+		}
+	case kind == reflect.Slice || kind == reflect.Array:
+		key = append(key, '[')
+		for i := range v.Len() {
+			key = appendKey(key, v.Index(i), within)
+		}
+	case kind == reflect.Map:
+		var entries [][]byte
+		for entry := v.MapRange(); entry.Next(); {
+			entries = append(entries, appendKey(appendKey(nil, entry.Key(), within), entry.Value(), within))
+		}
+		slices.SortFunc(entries, slices.Compare)
+		key = append(append(key, '{'), slices.Concat(entries...)...)
+	}
+	return append(key, ';')
+}

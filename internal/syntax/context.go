@@ -1,0 +1,138 @@
+package syntax
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// This file judges a whole value by the text on either side of it.
+
+// isMention reports whether the value is {}, [] or a footnote inside a sentence.
+func isMention(text string, start, end int) bool {
+	if end-start > len("[123]") || !isCloser(text[end-1]) || strings.Trim(text[start+1:end-1], " 0123456789") != "" {
+		return false
+	}
+	before := strings.TrimRight(text[:start], " ")
+	last := at(before, len(before)-1)
+	return isLetter(last) && !strings.EqualFold(before[max(len(before)-4, 0):], "json") || strings.IndexByte("(,.;", last) >= 0
+}
+
+// isPiece reports whether the value at start is a member or an item of
+// something that was taken for prose. next is the offset of what follows it.
+func (f *Finder) isPiece(start, next int) bool {
+	before := strings.TrimRight(f.text[:start], " \t\r\n")
+	after := at(f.text, next)
+	switch last := at(before, len(before)-1); {
+	case last == ',' && (after == ',' || isCloser(after) || next == len(f.text)):
+		return f.braces+f.brackets > 0
+	case after != ',' && !isCloser(after):
+		return false
+	case last == ':':
+		return f.braces > 0 || strings.HasSuffix(before, `":`) && after != ','
+	}
+	return false
+}
+
+// noteSequel looks for more members or items after a value's closing bracket.
+func (f *Finder) noteSequel(next int) {
+	const reach = 1 << 10 // so that each of many candidates costs little
+	text := f.text[:min(next+reach, len(f.text))]
+	i := skipFiller(text, next)
+	for isCloser(at(text, i)) {
+		i = skipFiller(text, i+1)
+	}
+	comma := at(text, i) == ','
+	if comma {
+		i = skipFiller(text, i+1)
+	}
+	r, size := utf8.DecodeRuneInString(text[i:])
+	quoted := closingQuote(r) != 0
+	if f.certain || !comma && !quoted {
+		return
+	}
+	keyEnd := identifierEnd(text, i)
+	if quoted {
+		_, after, closed := strings.Cut(text[i+size:], string(closingQuote(r)))
+		keyEnd = len(text) - len(after)
+		f.certain = comma && len(text) == len(f.text) && (!closed || after == "") // a key that was cut off
+	}
+	colon := SkipSpace(text, keyEnd)
+	key := keyEnd > i && at(text, colon) == ':'
+	f.certain = f.certain || key && (comma && quoted || isMemberValue(text, SkipSpace(text, colon+1)))
+	likely := key || comma && (quoted || strings.ContainsRune("{[-0123456789", r))
+	if f.certain || f.dangling == 0 && likely {
+		f.dangling = i
+	}
+}
+
+// skipFiller passes over white space and whole comments.
+func skipFiller(text string, i int) int {
+	for {
+		end := "\n"
+		switch i = SkipSpace(text, i); {
+		case strings.HasPrefix(text[i:], "/*"):
+			end = "*/"
+		case !strings.HasPrefix(text[i:], "//") && at(text, i) != '#':
+			return i
+		}
+		_, rest, _ := strings.Cut(text[i+1:], end)
+		i = len(text) - len(rest)
+	}
+}
+
+func identifierEnd(text string, i int) int {
+	for i = wordEnd(text, i); at(text, i) == '_'; {
+		i = wordEnd(text, i+1)
+	}
+	return i
+}
+
+// isMemberValue tells the value of a member from the start of a remark on it.
+func isMemberValue(text string, i int) bool {
+	if c := at(text, i); c == '{' || c == '[' {
+		return true
+	}
+	end := scalarEnd(text, i)
+	rest := strings.TrimLeft(text[end:], " \t")
+	return end > i && (rest == "" || strings.IndexByte(",}\r\n", rest[0]) >= 0)
+}
+
+// isQuotedBracket reports whether the bracket at i is itself quoted, as in: the
+// "{" character.
+func isQuotedBracket(text string, i int) bool {
+	quote := at(text, i-1)
+	return isQuoteMark(quote) && at(text, i+1) == quote && strings.IndexByte(" .,;)\r\n\x00", at(text, i+2)) >= 0
+}
+
+func isQuoteMark(c byte) bool { return c == '"' || c == '\'' || c == '`' }
+
+// isIndexOrCheckbox tells items[0] and "- [ ]" from lists.
+func isIndexOrCheckbox(text string, i int) bool {
+	if isLetter(at(text, i-1)) && (isDigit(at(text, i+1)) || at(text, i+1) == ']') {
+		return !strings.HasSuffix(text[:i], "json")
+	}
+	return strings.HasPrefix(text[i:], "[ ]") && (strings.HasSuffix(text[:i], "- ") || strings.HasSuffix(text[:i], "* "))
+}
+
+// isNamedTag reports whether the tag from start to end is spoken of, not used: it
+// stands in code marks, or a sentence goes on with "tag" or "block". known is
+// false while the text is too short to tell.
+func isNamedTag(text string, start, end int, final bool) (named, known bool) {
+	sequels := []string{" tag", " block"}
+	switch at(text, start-1) {
+	case '`':
+		sequels = []string{"`"}
+	case ' ':
+	default:
+		return false, true
+	}
+	for _, sequel := range sequels {
+		if !final && strings.HasPrefix(sequel, text[end:]) {
+			return false, false
+		}
+		if strings.HasPrefix(text[end:], sequel) {
+			return sequel != "`" || at(text, end+1) != '`', true // two start a fence
+		}
+	}
+	return false, true
+}
