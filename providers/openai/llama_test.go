@@ -35,6 +35,7 @@ type ratio struct {
 // tree has what trips the server's grammar when sent as it is written.
 type tree struct {
 	Code   string          `json:"code" jsonschema:"pattern=^\\d{3}$"`
+	Digit  string          `json:"digit" jsonschema:"pattern=[0-9]"`
 	Note   string          `json:"note" validate:"max=5000"`
 	Counts map[string]bool `json:"counts,omitempty"`
 	Child  *tree           `json:"child,omitempty"`
@@ -47,12 +48,11 @@ func capAt(tokens int) structout.RunOption {
 func TestLlama(t *testing.T) {
 	url := at.Llama(t)
 	for name, test := range map[string]func(*testing.T, chat.Model, bool){
-		"values":       llamaValues,
-		"re-prompts":   llamaReprompts,
-		"cut off":      llamaCutOff,
-		"grammar":      llamaGrammar,
-		"open pattern": llamaOpenPattern,
-		"history":      llamaHistory,
+		"values":     llamaValues,
+		"re-prompts": llamaReprompts,
+		"cut off":    llamaCutOff,
+		"grammar":    llamaGrammar,
+		"history":    llamaHistory,
 	} {
 		for _, stream := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s/stream=%t", name, stream), func(t *testing.T) {
@@ -130,18 +130,6 @@ func llamaGrammar(t *testing.T, m chat.Model, stream bool) {
 		if err := json.Unmarshal([]byte(text), &got); err != nil || len(got.Code) != 3 || strings.Trim(got.Code, "0123456789") != "" {
 			t.Errorf("the grammar did not hold: %s", text)
 		}
-	}
-}
-
-// llamaOpenPattern checks only that the server takes the pattern: its grammar
-// lets the open ends match a bare quote, so the noise never leaves the string.
-func llamaOpenPattern(t *testing.T, m chat.Model, stream bool) {
-	type code struct {
-		Code string `json:"code" jsonschema:"pattern=[0-9]"`
-	}
-	res, err := at.Generate(t.Context(), m, structout.NativeOutput[code]{}, stream, capAt(7))
-	if !errors.Is(err, structout.ErrTokenLimit) || !strings.HasPrefix(res.Attempts[0].Response.Message.Text, "{") {
-		t.Errorf("got %v, want the start of an object", err)
 	}
 }
 
