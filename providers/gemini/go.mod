@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/google/go-cmp v0.7.0
-	github.com/structout/structout v0.0.0-00010101000000-000000000000
+	github.com/structout/structout v0.0.0-20261225074031-08805ef761d0
 	google.golang.org/genai v1.79.1
 )
 
