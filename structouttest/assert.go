@@ -1,7 +1,9 @@
 package structouttest
 
 import (
+	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -124,16 +126,33 @@ func AssertTold(t testing.TB, model Spy, texts ...string) {
 }
 
 func textsIn(req chat.Request) []string {
-	texts := []string{req.Instructions}
+	texts := withJSONStrings(req.Instructions) // a prompted schema is among them
 	for _, tool := range req.Tools {
-		texts = append(texts, tool.Name, tool.Description, string(tool.Schema))
+		texts = append(texts, tool.Name, tool.Description)
+		texts = append(texts, withJSONStrings(string(tool.Schema))...)
 	}
 	if f := req.Format; f != nil {
-		texts = append(texts, f.Name, f.Description, string(f.Schema))
+		texts = append(texts, f.Name, f.Description)
+		texts = append(texts, withJSONStrings(string(f.Schema))...)
 	}
 	for _, message := range req.Messages {
 		if message.Role != chat.RoleAssistant {
 			texts = append(texts, message.Text)
+		}
+	}
+	return texts
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`)
+
+// withJSONStrings returns text and the content of each JSON string in it, so that
+// a description is found as its author wrote it, with no escapes.
+func withJSONStrings(text string) []string {
+	texts := []string{text}
+	for _, quoted := range jsonString.FindAllString(text, -1) {
+		var content string
+		if json.Unmarshal([]byte(quoted), &content) == nil {
+			texts = append(texts, content)
 		}
 	}
 	return texts

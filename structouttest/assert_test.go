@@ -18,6 +18,7 @@ import (
 	"github.com/structout/structout/fake"
 	"github.com/structout/structout/internal/oracle"
 	"github.com/structout/structout/schema"
+	"github.com/structout/structout/strategies"
 	"github.com/structout/structout/structouttest"
 )
 
@@ -120,6 +121,22 @@ func TestAssertTold(t *testing.T) {
 	fails(t, func(t testing.TB) { structouttest.AssertTold(t, model, "Be brief.", "Kristiania", "Returning") },
 		`the model was not told ["Kristiania" "Returning"]`, "the last request, of 2:\n  instructions:\n    Be brief.")
 	fails(t, func(t testing.TB) { structouttest.AssertTold(t, fake.NewSchemaModel(1), "Hi") }, "never called")
+}
+
+func TestAssertToldFindsADescriptionAsItWasWritten(t *testing.T) {
+	type Verdict struct {
+		Reason string `json:"reason" jsonschema_description:"Say \"why\".\nNo \\ or <b>."`
+	}
+	for _, profile := range []chat.Profile{{}, {Native: true}, {NoTools: true}} {
+		model := fake.NewSchemaModel(1).WithProfile(profile)
+		_, err := structout.Generate(t.Context(), model, strategies.Auto[Verdict]{}, chat.Prompt("Judge."),
+			structout.WithRequest(chat.Request{Instructions: `A 5" nail.`}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		structouttest.AssertTold(t, model, "Say \"why\".\nNo \\ or <b>.", `"reason"`, `5" nail`)
+		fails(t, func(t testing.TB) { structouttest.AssertTold(t, model, `Say "how"`) }, "was not told")
+	}
 }
 
 func TestAssertLossless(t *testing.T) {
