@@ -71,7 +71,7 @@ type (
 	}
 )
 
-func readSpecFile(path string) (*specFile, error) {
+func readSpecFile(path string, types map[string]goType) (*specFile, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -95,18 +95,18 @@ func readSpecFile(path string) (*specFile, error) {
 	if err := json.Unmarshal([]byte(tree.JSON()), file); err != nil {
 		return nil, err
 	}
-	return file, file.checkNames()
+	return file, file.checkNames(types)
 }
 
 // checkNames checks what a JSON Schema cannot.
-func (f *specFile) checkNames() error {
+func (f *specFile) checkNames(types map[string]goType) error {
 	for i, s := range f.Specs {
 		if slices.ContainsFunc(f.Specs[:i], func(earlier spec) bool { return earlier.Name == s.Name }) {
 			return fmt.Errorf("specs.%d.name: an earlier spec is named %q too", i, s.Name)
 		}
 		for j, name := range s.Outputs {
-			if f.Schemas[name] == nil {
-				return fmt.Errorf(`specs.%d.outputs.%d: %q is not in "schemas"`, i, j, name)
+			if _, typed := types[name]; !typed && f.Schemas[name] == nil {
+				return fmt.Errorf(`specs.%d.outputs.%d: %q is not in "schemas", and no WithType has that name`, i, j, name)
 			}
 		}
 		for j, tool := range s.Tools {
@@ -116,6 +116,11 @@ func (f *specFile) checkNames() error {
 		}
 	}
 	return nil
+}
+
+// hasOutput reports whether name has a schema in f, or is the output of a spec.
+func (f *specFile) hasOutput(name string) bool {
+	return f.Schemas[name] != nil || slices.ContainsFunc(f.Specs, func(s spec) bool { return slices.Contains(s.Outputs, name) })
 }
 
 func (s *spec) script() []chat.Response {

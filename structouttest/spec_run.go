@@ -48,9 +48,9 @@ func WithModel(newModel func(t *testing.T, replies []chat.Response) chat.Model) 
 	}}
 }
 
-// WithType reads the output that has T's name as a T, in place of the file's
-// schema. So one file tests that a Go type behaves as the shared schema does.
-// In a union, each variant needs its type.
+// WithType reads the output that has T's name as a T. The file then needs no
+// schema for it, and one that it has is not used, so the same specs can test a Go
+// type and a shared schema. In a union, each variant needs its type.
 func WithType[T any]() SpecOption {
 	return SpecOption{func(c *specConfig) error {
 		b, err := structout.Bind[T]()
@@ -61,7 +61,7 @@ func WithType[T any]() SpecOption {
 }
 
 // RunSpecs runs each spec of the JSON files that match pattern, such as
-// "testdata/*.json", as a subtest of its name. [SpecSchema] describes the
+// "testdata/specs/*.json", as a subtest of its name. [SpecSchema] describes the
 // format. A file that breaks it fails the test, with the place of each error.
 //
 // Besides what a spec wants, every call must have one answer, and every
@@ -110,15 +110,15 @@ func loadSpecs(pattern string, opts []SpecOption) (*specConfig, []*specFile, err
 	}
 	var files []*specFile
 	for _, path := range paths {
-		file, err := readSpecFile(path)
+		file, err := readSpecFile(path, config.types)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", path, err)
 		}
 		files = append(files, file)
 	}
 	for name := range config.types {
-		if !slices.ContainsFunc(files, func(f *specFile) bool { return f.Schemas[name] != nil }) {
-			return nil, nil, fmt.Errorf("WithType: no schema in %s is named %q", pattern, name)
+		if !slices.ContainsFunc(files, func(f *specFile) bool { return f.hasOutput(name) }) {
+			return nil, nil, fmt.Errorf("WithType: no output in %s is named %q", pattern, name)
 		}
 	}
 	return config, files, nil
@@ -155,6 +155,7 @@ func (f *specFile) generator(outputs []string, types map[string]goType) (generat
 	for _, name := range outputs {
 		if t, ok := types[name]; ok {
 			zeros = append(zeros, t.zero)
+			continue
 		}
 		doc := syntax.Tree(string(f.Schemas[name]))
 		doc.Set("title", &syntax.Value{Kind: syntax.String, Text: name})

@@ -200,6 +200,19 @@ func TestWithTypeIsNeverIgnored(t *testing.T) {
 	}
 }
 
+func TestAnOutputWithATypeNeedsNoSchema(t *testing.T) {
+	const file = `{"version":1,"specs":[{"name":"a","outputs":["ProductRating"],"replies":[
+{"tool_calls":[{"name":"ProductRating","args":{"rating":9,"comment":""}}]},
+{"tool_calls":[{"name":"ProductRating","args":{"rating":4,"comment":""}}]}],"want":{"model_calls":2,"output":{}}}]}`
+	union := strings.Replace(file, `["ProductRating"]`, `["ContactInfo","ProductRating"]`, 1)
+	if err := errors.Join(runFirst(t, file, WithType[ProductRating]()), runFirst(t, union, WithType[ProductRating](), WithType[ContactInfo]())); err != nil {
+		t.Error(err)
+	}
+	if err := runFirst(t, file); err == nil || !strings.Contains(err.Error(), "no WithType has that name") {
+		t.Errorf("with neither a type nor a schema: %v", err)
+	}
+}
+
 func TestSpecsCheckEveryConversation(t *testing.T) {
 	call := chat.Message{Role: chat.RoleAssistant, ToolCalls: []chat.ToolCall{{ID: "a", Name: "f"}}}
 	unanswered := append(chat.Prompt("Hi"), call)
