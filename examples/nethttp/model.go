@@ -5,8 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"io"
+	"errors"
 	"net/http"
 
 	"github.com/structout/structout/chat"
@@ -14,54 +13,52 @@ import (
 
 type object = map[string]any
 
-// completions is a model behind the Chat Completions API at baseURL. It takes
-// text and tools; the adapter in providers/openai does the rest.
+// completions is a model behind the Chat Completions API at baseURL. It is enough
+// for an output and its re-prompts; package providers/openai does the rest.
 func completions(baseURL, key, model string) chat.ModelFunc {
 	return func(ctx context.Context, req *chat.Request) (*chat.Response, error) {
-		body, err := json.Marshal(requestBody(model, req))
-		if err != nil {
-			return nil, err
-		}
+		body, _ := json.Marshal(request(model, req)) // it holds only strings and schemas
 		post, err := http.NewRequestWithContext(ctx, http.MethodPost, baseURL+"/chat/completions", bytes.NewReader(body))
 		if err != nil {
 			return nil, err
 		}
-		post.Header.Set("Content-Type", "application/json")
-		post.Header.Set("Authorization", "Bearer "+key)
+		post.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + key}}
 		resp, err := http.DefaultClient.Do(post)
 		if err != nil {
 			return nil, err
 		}
 		defer func() { _ = resp.Body.Close() }()
-		if body, err = io.ReadAll(resp.Body); err != nil {
-			return nil, err
+		var wire completion
+		if err := json.NewDecoder(resp.Body).Decode(&wire); err != nil || len(wire.Choices) == 0 {
+			status, cause := resp.StatusCode, errors.New(cmp.Or(wire.Error.Message, "the body is not a chat completion"))
+			return nil, &chat.ProviderError{Status: status, Transient: status == 429 || status >= 500, Err: cause}
 		}
-		if status := resp.StatusCode; status != http.StatusOK {
-			return nil, &chat.ProviderError{Status: status, Transient: status == 429 || status >= 500, Err: fmt.Errorf("%.300q", body)}
+		m, finish := wire.Choices[0].Message, wire.Choices[0].Finish // "stop" and "length" are spelled alike
+		if m.Refusal != "" || finish == "content_filter" {
+			finish = chat.FinishRefusal
 		}
-		return response(body)
+		message := chat.Message{Text: cmp.Or(m.Refusal, m.Content)}
+		for _, call := range m.Calls {
+			message.ToolCalls = append(message.ToolCalls, chat.ToolCall{Name: call.Function.Name, Args: call.Function.Arguments})
+		}
+		return &chat.Response{Message: message, Finish: finish, Usage: chat.Usage{InputTokens: wire.Usage.Input, OutputTokens: wire.Usage.Output}}, nil
 	}
 }
 
-func requestBody(model string, req *chat.Request) object {
+func request(model string, req *chat.Request) object {
 	var messages, tools []object
 	if req.Instructions != "" {
 		messages = append(messages, object{"role": "system", "content": req.Instructions})
 	}
+	// Past calls and their answers go back as plain text, which may be broken JSON.
 	for _, m := range req.Messages {
-		message := object{"role": m.Role, "content": m.Text}
-		var calls []object
 		for _, call := range m.ToolCalls {
-			if !json.Valid([]byte(call.Args)) {
-				call.Args = "{}" // servers refuse to be sent broken arguments back
-			}
-			calls = append(calls, object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": call.Args}})
-			message["tool_calls"] = calls
+			m.Text += call.Args
 		}
 		if m.Role == chat.RoleTool {
-			message["tool_call_id"] = m.ToolCallID
+			m.Role = chat.RoleUser
 		}
-		messages = append(messages, message)
+		messages = append(messages, object{"role": m.Role, "content": m.Text})
 	}
 	body := object{"model": model, "messages": messages}
 	for _, t := range req.Tools {
@@ -74,37 +71,19 @@ func requestBody(model string, req *chat.Request) object {
 	return body
 }
 
-func response(body []byte) (*chat.Response, error) {
-	var wire struct {
-		Choices []struct {
-			Finish  chat.Finish `json:"finish_reason"`
-			Message struct {
-				Content, Refusal string
-				Calls            []struct {
-					ID       string
-					Function struct{ Name, Arguments string }
-				} `json:"tool_calls"`
-			}
-		}
-		Usage struct {
-			Input  int `json:"prompt_tokens"`
-			Output int `json:"completion_tokens"`
+type completion struct {
+	Choices []struct {
+		Finish  chat.Finish `json:"finish_reason"`
+		Message struct {
+			Content, Refusal string
+			Calls            []struct {
+				Function struct{ Name, Arguments string }
+			} `json:"tool_calls"`
 		}
 	}
-	if err := json.Unmarshal(body, &wire); err != nil || len(wire.Choices) == 0 {
-		return nil, fmt.Errorf("not a chat completion: %.300q", body)
+	Usage struct {
+		Input  int `json:"prompt_tokens"`
+		Output int `json:"completion_tokens"`
 	}
-	choice := wire.Choices[0]
-	resp := &chat.Response{
-		Message: chat.Message{Role: chat.RoleAssistant, Text: cmp.Or(choice.Message.Refusal, choice.Message.Content)},
-		Finish:  choice.Finish, // "stop" and "length" are spelled alike
-		Usage:   chat.Usage{InputTokens: wire.Usage.Input, OutputTokens: wire.Usage.Output},
-	}
-	if choice.Message.Refusal != "" || choice.Finish == "content_filter" {
-		resp.Finish = chat.FinishRefusal
-	}
-	for _, call := range choice.Message.Calls {
-		resp.Message.ToolCalls = append(resp.Message.ToolCalls, chat.ToolCall{ID: call.ID, Name: call.Function.Name, Args: call.Function.Arguments})
-	}
-	return resp, nil
+	Error struct{ Message string }
 }

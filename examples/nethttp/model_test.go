@@ -22,7 +22,7 @@ func serve(t *testing.T, bodies ...string) (chat.Model, <-chan string) {
 		if n := len(requests); n <= len(bodies) {
 			_, _ = io.WriteString(w, bodies[n-1])
 		} else {
-			http.Error(w, "overloaded", http.StatusServiceUnavailable)
+			http.Error(w, `{"error":{"message":"overloaded"}}`, http.StatusServiceUnavailable)
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -76,12 +76,12 @@ func TestRecordedBodies(t *testing.T) {
 func TestRepromptAndFault(t *testing.T) {
 	model, requests := serve(t, `{"choices":[{"message":{"tool_calls":[{"id":"c1","function":{"name":"Place","arguments":"{\"city"}}]}}]}`)
 	_, err := structout.Generate(t.Context(), model, structout.ToolOutput[Place]{}, chat.Prompt("Where?"))
-	if fault, ok := errors.AsType[*chat.ProviderError](err); !ok || fault.Status != 503 || !fault.Transient {
+	if fault, ok := errors.AsType[*chat.ProviderError](err); !ok || fault.Status != 503 || !fault.Transient || fault.Err.Error() != "overloaded" {
 		t.Fatalf("got %v", err)
 	}
 	<-requests
 	second := <-requests
-	for _, want := range []string{"/v1/chat/completions ", `"arguments":"{}"`, `"tool_call_id":"c1"`, "Please fix your mistakes.", `"tool_choice":"required"`} {
+	for _, want := range []string{"/v1/chat/completions ", `"content":"{\"city","role":"assistant"`, `Please fix your mistakes.","role":"user"`, `"tool_choice":"required"`} {
 		if !strings.Contains(second, want) {
 			t.Errorf("no %s in %s", want, second)
 		}
