@@ -25,8 +25,8 @@ type Policy struct {
 	MaxAttempts int
 	// InitialInterval is the first wait. The default is 0.5 s.
 	InitialInterval time.Duration
-	// MaxInterval caps each wait, jitter included, unless the provider asks for
-	// a longer one. The default is 128 s.
+	// MaxInterval caps each wait, jitter included, but not a provider's
+	// RetryAfter, which takes the wait's place. The default is 128 s.
 	MaxInterval time.Duration
 	// AttemptTimeout ends the context of each attempt. The default is none.
 	AttemptTimeout time.Duration
@@ -86,10 +86,7 @@ func (p Policy) run(ctx context.Context, try attempt) (ending, error) {
 		case n >= p.MaxAttempts:
 			return exhausted, err
 		}
-		wait := min(intervals.NextBackOff(), p.MaxInterval)
-		if fault, ok := errors.AsType[*chat.ProviderError](err); ok {
-			wait = max(wait, fault.RetryAfter)
-		}
+		wait := p.wait(intervals.NextBackOff(), err)
 		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= wait {
 			return outOfTime, fmt.Errorf("retry: a wait of %v would end in %w: %w", wait, context.DeadlineExceeded, err)
 		}
@@ -99,6 +96,19 @@ func (p Policy) run(ctx context.Context, try attempt) (ending, error) {
 			return settled, interrupted(ctx, err)
 		}
 	}
+}
+
+// wait returns the pause after err: what the provider asked for, or else interval.
+func (p Policy) wait(interval time.Duration, err error) time.Duration {
+	if fault, ok := errors.AsType[*chat.ProviderError](err); ok && fault.RetryAfter > 0 {
+		return fault.RetryAfter
+	}
+	// Jitter is folded back under the cap. Cut off there, it would bring half
+	// of all waiting clients back at the same instant.
+	if over := interval - p.MaxInterval; over > 0 {
+		return p.MaxInterval - over
+	}
+	return interval
 }
 
 func (p Policy) once(ctx context.Context, try attempt) (final bool, err error) {
@@ -149,7 +159,7 @@ func (p Policy) withDefaults() Policy {
 }
 
 func (p Policy) intervals() *backoff.ExponentialBackOff {
-	b := &backoff.ExponentialBackOff{InitialInterval: p.InitialInterval, MaxInterval: p.MaxInterval, Multiplier: p.BackoffFactor}
+	b := &backoff.ExponentialBackOff{InitialInterval: min(p.InitialInterval, p.MaxInterval), MaxInterval: p.MaxInterval, Multiplier: p.BackoffFactor}
 	if !p.NoJitter {
 		b.RandomizationFactor = backoff.DefaultRandomizationFactor
 	}

@@ -66,6 +66,7 @@ func TestWaits(t *testing.T) {
 		{"a first wait over the cap", retry.Policy{InitialInterval: time.Hour}, errBusy, []float64{128, 128, 0}},
 		{"one attempt", retry.Policy{MaxAttempts: -1}, errBusy, []float64{0}},
 		{"a hint over the cap", retry.Policy{}, fmt.Errorf("wrapped: %w", hinted), []float64{200, 200, 0}},
+		{"a hint under the interval", retry.Policy{InitialInterval: time.Minute}, &chat.ProviderError{Transient: true, RetryAfter: time.Second}, []float64{1, 1, 0}},
 		{"a lasting fault", retry.Policy{}, errAuth, []float64{0}},
 		{"own rule", retry.Policy{RetryOn: func(err error) bool { return errors.Is(err, errAuth) }}, errAuth, []float64{0.5, 1, 0}},
 	}
@@ -84,14 +85,14 @@ func TestWaits(t *testing.T) {
 
 func TestJitterStaysWithinTheCap(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		gaps, _ := failing(t.Context(), retry.Policy{MaxAttempts: 200, MaxInterval: time.Second}, errBusy)
+		gaps, _ := failing(t.Context(), retry.Policy{MaxAttempts: 200, InitialInterval: time.Hour, MaxInterval: time.Second}, errBusy)
 		distinct := map[float64]bool{}
 		for _, gap := range gaps[:199] {
-			if distinct[gap] = true; gap < 0.25 || gap > 1 {
+			if distinct[gap] = true; gap < 0.49 || gap > 1 {
 				t.Errorf("a wait of %v s", gap)
 			}
 		}
-		if len(distinct) < 20 {
+		if len(distinct) < 190 {
 			t.Errorf("only %d distinct waits", len(distinct))
 		}
 	})
