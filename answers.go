@@ -16,6 +16,7 @@ import (
 const (
 	includeToolCall = "Please include your response in a tool call."
 	fixErrors       = "\n\nFix the errors and try again."
+	unreadableCall  = "the provider could not read the tool call"
 	callDenied      = "The tool call was denied."
 	callPending     = "Tool not executed yet - it is waiting for a decision."
 	callFailed      = "Tool failed - the run ended with an error."

@@ -122,23 +122,28 @@ func (o NativeOutput[T]) asTool() ToolOutput[T] {
 }
 
 // Read is [Reader.Read] for a request that the caller built from the output's
-// Binding as it is.
+// Binding as it is. A union may be one tool with the binding's name, or one for
+// each variant.
 func (o ToolOutput[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], error) {
-	return readAsBound(ctx, o, true, resp)
-}
-
-// Read is [Reader.Read] for a request that the caller built from the output's
-// Binding as it is.
-func (o NativeOutput[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], error) {
-	return readAsBound(ctx, o.asTool(), false, resp)
-}
-
-func readAsBound[T any](ctx context.Context, o ToolOutput[T], byTool bool, resp *chat.Response) (Reading[T], error) {
 	r, err := newReader(o, &strictSet{}, nil)
 	if err != nil {
 		return Reading[T]{}, err
 	}
-	r.byTool = byTool
+	r.byTool = true
+	if b := r.output.Binding; b.contract.Variants != nil {
+		r.tools = append(r.tools, outputTool[T]{offer: offer{name: r.text.Name()}, boundName: b.Name(), union: true, read: r.text.readArgs})
+	}
+	return r.Read(ctx, resp)
+}
+
+// Read is [Reader.Read] for a request that the caller built from the output's
+// Binding as it is, so the text is read as by [Binding.Parse].
+func (o NativeOutput[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], error) {
+	r, err := newReader(o.asTool(), &strictSet{}, nil)
+	if err != nil {
+		return Reading[T]{}, err
+	}
+	r.text = r.output.Binding
 	return r.Read(ctx, resp)
 }
 

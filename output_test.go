@@ -126,6 +126,10 @@ func TestFittingTextIsAcceptedAndProseIsNoOutput(t *testing.T) {
 		_, err = generate(t, script(fake.Text("It is drizzling.")), out)
 		wantErrorIs(t, err, structout.ErrNoOutput)
 	})
+	_, err := generate(t, script(fake.Call("Forecast", "drizzle")), structout.ToolOutput[Forecast]{HandleErrors: structout.Reprompt(false)})
+	if !errors.Is(err, structout.ErrNoJSON) || errors.Is(err, structout.ErrNoOutput) {
+		t.Errorf("a call whose arguments are prose is an output that does not fit, but got %v", err)
+	}
 }
 
 func TestBracketsInProseAreNoOutput(t *testing.T) {
@@ -169,7 +173,7 @@ func TestRepromptsRunOut(t *testing.T) {
 		bad := badForecast
 		bad.Usage.OutputTokens = 5
 		res, err := generate(t, script(bad, bad, bad, bad, goodForecast), out)
-		wantSame(t, "Exceeded maximum output retries (3): "+tooHotText, fmt.Sprint(err))
+		wantSame(t, "Exceeded maximum output retries (3)", fmt.Sprint(err))
 		wantSame(t, []string{"UnexpectedModelBehaviorError", "ToolRetryError", "StructuredOutputParsingError", "ValidationError"}, chainOf(err))
 		wantSame(t, []int{4, 20}, []int{len(res.Attempts), res.Usage.OutputTokens})
 		wantSame(t, Forecast{}, res.Value)
@@ -254,7 +258,7 @@ func TestModelMayDecline(t *testing.T) {
 		wantDrizzle(t, res, err)
 	})
 	_, err := forecast(t, script(decline), structout.MaxReprompts(0))
-	wantErrorWith(t, err, "Unknown tool name")
+	wantErrorWith(t, errors.Unwrap(err), "Unknown tool name")
 }
 
 func TestOptionalOutput(t *testing.T) {
@@ -325,6 +329,34 @@ func TestReadKeepsTheBindingsDialect(t *testing.T) {
 	reading, err := structout.NativeOutput[map[string]int]{Binding: b}.Read(t.Context(), new(fake.Text(`{"response":[{"key":"a","value":1}]}`)))
 	if err != nil || reading.Value["a"] != 1 {
 		t.Errorf("got %+v, %v", reading, err)
+	}
+}
+
+func TestNativeReadAddsNoWrapper(t *testing.T) {
+	reading, err := structout.NativeOutput[any]{}.Read(t.Context(), new(fake.Text(`{"response":"yes"}`)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantSame[any](t, map[string]any{"response": "yes"}, reading.Value)
+}
+
+func TestReadTakesAUnionAsOneTool(t *testing.T) {
+	b, err := structout.Bind[any](structout.OneOf[any](Forecast{}, Sender{}), structout.WithName("answer"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	adapted, err := b.For(schema.OpenAI)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const sender = `{"name":"Ines"}`
+	for b, args := range map[*structout.Binding[any]]string{b: sender, adapted: `{"response":` + sender + "}"} {
+		for _, reply := range []chat.Response{fake.Call("answer", args), fake.Call("Sender", sender)} {
+			reading, err := structout.ToolOutput[any]{Binding: b}.Read(t.Context(), &reply)
+			if err != nil || reading.Value != (Sender{"Ines"}) || reading.Name != "Sender" || len(reading.Answers) != 1 {
+				t.Errorf("%+v: got %+v, %v", reply.Message.ToolCalls, reading, err)
+			}
+		}
 	}
 }
 

@@ -26,6 +26,7 @@ type outputTool[T any] struct {
 	offer
 	boundName string      // its name before it was made legal
 	binding   *Binding[T] // nil for a way out
+	union     bool        // its arguments pick the variant
 	read      func(args string) (parsed[T], error)
 }
 
@@ -85,8 +86,11 @@ func (r *Reader[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], 
 	case len(outputs) > 1:
 		return r.reject(reading, outputs, mistake(&MultipleStructuredOutputsError{ToolNames: names}))
 	case len(outputs) == 1:
-		got, err := r.tool(names[0]).read(outputs[0].Args)
-		got.name = names[0]
+		tool := r.tool(names[0])
+		got, err := tool.read(outputs[0].Args)
+		if !tool.union {
+			got.name = names[0]
+		}
 		return r.judge(ctx, reading, outputs, got, err)
 	case len(all) > 0 || resp.Finish == chat.FinishPaused:
 		// Text beside a call was written before the call's result was known.
@@ -114,7 +118,7 @@ func (r *Reader[T]) tool(name string) *outputTool[T] {
 func (r *Reader[T]) judge(ctx context.Context, reading Reading[T], calls []chat.ToolCall, got parsed[T], err error) (Reading[T], error) {
 	reading.Name, reading.Repairs = got.name, got.repairs
 	if invalid, ok := errors.AsType[*ValidationError](err); ok {
-		return r.reject(reading, calls, misfit(got.name, invalid))
+		return r.reject(reading, calls, misfit(got.name, invalid, len(calls) > 0))
 	}
 	if why, ok := got.other.(declined); ok && err == nil {
 		reading.Answers = answerEach(calls, "Declined.", false)

@@ -20,8 +20,8 @@ type failure struct {
 
 func mistake(err error) failure { return failure{err: err, text: fixMistakes(err)} }
 
-func misfit(name string, invalid *ValidationError) failure {
-	f := mistake(&StructuredOutputParsingError{ToolName: name, Err: invalid})
+func misfit(name string, invalid *ValidationError, inCall bool) failure {
+	f := mistake(&StructuredOutputParsingError{ToolName: name, Err: invalid, inCall: inCall})
 	f.details = invalid.Errors
 	return f
 }
@@ -33,7 +33,7 @@ func callWasDue(text, name string, invalid *ValidationError) failure {
 	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "```json") {
 		return failure{err: fmt.Errorf("%w: a tool call was due, but the reply is %q", ErrNoOutput, report.Shorten(text, 80)), text: includeToolCall}
 	}
-	f := misfit(name, invalid)
+	f := misfit(name, invalid, false)
 	f.err, f.text = fmt.Errorf("%w: %w", ErrNoOutput, f.err), includeToolCall+"\n"+f.text
 	return f
 }
@@ -47,11 +47,11 @@ func (r *Reader[T]) badCall(calls []chat.ToolCall) failure {
 		if tool := r.tool(name); tool != nil {
 			_, err := tool.read(calls[0].Args)
 			if invalid, ok := errors.AsType[*ValidationError](err); ok {
-				return misfit(name, invalid)
+				return misfit(name, invalid, true)
 			}
 		}
 	}
-	return mistake(&StructuredOutputParsingError{ToolName: name, Err: errors.New("the provider could not read the tool call")})
+	return mistake(&StructuredOutputParsingError{ToolName: name, Err: errors.New(unreadableCall)})
 }
 
 // reject puts f to the policy, and answers calls with the outcome. With no

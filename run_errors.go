@@ -25,6 +25,8 @@ type StructuredOutputParsingError struct {
 	ToolName string
 	// Err is a [*ValidationError], unless the provider could not read the call.
 	Err error
+
+	inCall bool // it is about a call's arguments, not the reply's text
 }
 
 // Error gives langchain's text.
@@ -35,10 +37,10 @@ func (e *StructuredOutputParsingError) Error() string {
 // Unwrap returns the cause.
 func (e *StructuredOutputParsingError) Unwrap() error { return e.Err }
 
-// Is matches [ErrNoOutput] if the reply holds no JSON, so that prose is the
-// same failure in every mode.
+// Is matches [ErrNoOutput] if the reply has no call and no JSON, so that prose
+// is the same failure in every mode.
 func (e *StructuredOutputParsingError) Is(target error) bool {
-	return target == ErrNoOutput && errors.Is(e.Err, ErrNoJSON)
+	return target == ErrNoOutput && !e.inCall && errors.Is(e.Err, ErrNoJSON)
 }
 
 // MultipleStructuredOutputsError is a reply that calls more than one output.
@@ -129,23 +131,14 @@ func (e *ToolRetryError) count() int {
 type UnexpectedModelBehaviorError struct {
 	_ struct{}
 
-	// Message names the count that ran out.
+	// Message names the count that ran out and, for a tool, its last failure.
 	Message string
 	// Err is the last failure, a [*ToolRetryError].
 	Err error
 }
 
-// Error gives the message and what went wrong last.
-func (e *UnexpectedModelBehaviorError) Error() string {
-	cause := e.Err
-	if retry, ok := errors.AsType[*ToolRetryError](cause); ok && retry.Err != nil {
-		cause = retry.Err // a policy's own text need not say what was wrong
-	}
-	if cause == nil {
-		return e.Message
-	}
-	return e.Message + ": " + cause.Error()
-}
+// Error returns the message.
+func (e *UnexpectedModelBehaviorError) Error() string { return e.Message }
 
 // Unwrap returns the cause.
 func (e *UnexpectedModelBehaviorError) Unwrap() error { return e.Err }

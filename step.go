@@ -75,6 +75,9 @@ func (r *run[T]) withUniqueIDs(calls []chat.ToolCall) []chat.ToolCall {
 // read judges the output, the tool names and the arguments of a reply, and
 // counts the step against the output's re-prompts if it must.
 func (r *run[T]) read(ctx context.Context, s *step[T], fault *failure) error {
+	if r.takeBadToolCall(s) {
+		return nil
+	}
 	var reading Reading[T]
 	var err error
 	if fault != nil {
@@ -108,6 +111,20 @@ func (r *run[T]) read(ctx context.Context, s *step[T], fault *failure) error {
 		r.req.Messages = append(r.req.Messages, reading.Answers...)
 	}
 	return nil
+}
+
+// takeBadToolCall gives a call that the provider could not read to the ordinary
+// tool that it names, if any, as bad arguments. The tool never runs on them.
+func (r *run[T]) takeBadToolCall(s *step[T]) bool {
+	calls := s.attempt.Response.Message.ToolCalls
+	if s.attempt.Response.Finish != chat.FinishBadCall || len(calls) != 1 || r.toolbox[calls[0].Name] == nil {
+		return false
+	}
+	if j := s.addJob(r.toolbox[calls[0].Name], calls[0], ""); j.argsErr == nil {
+		j.argsErr = &ModelRetry{Message: unreadableCall}
+		s.noteError(j.argsErr)
+	}
+	return true
 }
 
 // take notes what the reader made of the reply, or of one call in it.

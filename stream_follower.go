@@ -100,7 +100,7 @@ func (f *follower[T]) fault() *failure {
 		return nil
 	}
 	if invalid, ok := errors.AsType[*ValidationError](cmp.Or(f.limit, f.partial.fault())); ok {
-		return new(misfit(cmp.Or(f.callName, invalid.Title), invalid))
+		return new(misfit(cmp.Or(f.callName, invalid.Title), invalid, f.isCall()))
 	}
 	return nil
 }

@@ -105,7 +105,7 @@ func (j *job) do(ctx context.Context, c *runConfig) error {
 		if invalid, ok := errors.AsType[*ValidationError](j.argsErr); ok {
 			return j.reprompt(c, RetryPrompt{Errors: invalid.Errors}, invalid)
 		}
-		return j.argsErr
+		return j.fail(c, j.argsErr)
 	case d == nil && j.tool.NeedsApproval:
 		j.outcome = paused
 	default:
@@ -162,7 +162,8 @@ func (j *job) reprompt(c *runConfig, prompt RetryPrompt, cause error) error {
 	case c.rawToolErrors:
 		return cause
 	case j.tool.reprompts >= most:
-		return &UnexpectedModelBehaviorError{Message: fmt.Sprintf("Tool %s exceeded max retries count of %d", quoteName(j.call.Name), most), Err: retry}
+		message := fmt.Sprintf("Tool %s exceeded max retries count of %d: %v", quoteName(j.call.Name), most, cause)
+		return &UnexpectedModelBehaviorError{Message: message, Err: retry}
 	}
 	return nil
 }

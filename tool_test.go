@@ -85,10 +85,24 @@ func TestToolRepromptCount(t *testing.T) {
 				wantDrizzle(t, res, err)
 				return
 			}
-			wantSame(t, "Tool 'lookup' exceeded max retries count of "+tt.wantSpent, wantErrorAs[*structout.UnexpectedModelBehaviorError](t, err).Message)
+			cause := wantErrorAs[*structout.ValidationError](t, err)
+			wantSame(t, "Tool 'lookup' exceeded max retries count of "+tt.wantSpent+": "+cause.Error(), err.Error())
 			wantSame(t, []string{"UnexpectedModelBehaviorError", "ToolRetryError", "ValidationError"}, chainOf(err))
 		})
 	}
+}
+
+func TestUnreadableCallIsTheToolsFailure(t *testing.T) {
+	tool, runs := cityTool(t, "lookup")
+	out := structout.ToolOutput[Forecast]{HandleErrors: structout.Reprompt(false)}
+	unreadable := finishing(lookUp, chat.FinishBadCall)
+	res, err := generate(t, script(unreadable, goodForecast), out, structout.WithTools(tool))
+	wantDrizzle(t, res, err)
+	wantTold(t, res.Messages, "! the provider could not read the tool call"+fixErrors, returned)
+
+	_, err = generate(t, script(unreadable, finishing(badLookUp, chat.FinishBadCall)), out, structout.WithTools(tool))
+	wantErrorWith(t, err, "Tool 'lookup' exceeded max retries count of 1: 1 validation error")
+	wantSame(t, 0, *runs)
 }
 
 func TestToolErrorsHaveOneOwner(t *testing.T) {
