@@ -1,8 +1,8 @@
 // Package retry waits out the transient faults of a model or a tool, with
 // exponential backoff.
 //
-// Let only one layer retry. The OpenAI and Anthropic SDKs retry twice by
-// default, so build their clients with option.WithMaxRetries(0).
+// Let only one layer retry. The provider adapters turn off their SDK's retries;
+// if you wrap an SDK yourself, do the same.
 package retry
 
 import (
