@@ -2,8 +2,10 @@ package adapter
 
 import (
 	"context"
+	"io"
 	"iter"
 	"net/http"
+	"strings"
 
 	"github.com/structout/structout/chat"
 )
@@ -69,10 +71,19 @@ func Convert(err error, read func(*Reply) error) (*chat.Response, error) {
 	return reply.Response(), nil
 }
 
-// CloseAfterStream is SDK middleware that gives up a plain HTTP connection
-// after a stream. llama.cpp closes it without saying so, and the next request
-// would now and then be lost on it. Only TLS makes a new connection costly.
-func CloseAfterStream(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+// StreamMiddleware is SDK middleware for the request of a stream.
+func StreamMiddleware(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+	// llama.cpp closes the connection without saying so, and the next request
+	// would now and then be lost on it. Only TLS makes a new connection costly.
 	req.Close = req.Close || req.URL.Scheme == "http"
-	return next(req)
+	resp, err := next(req)
+	// The SDKs drop a last event that no blank line follows. Bedrock's streams
+	// are not text.
+	if err == nil && resp.StatusCode < 300 && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/") {
+		resp.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.MultiReader(resp.Body, strings.NewReader("\n\n")), resp.Body}
+	}
+	return resp, err
 }

@@ -93,7 +93,7 @@ func (m *Model) Stream(ctx context.Context, req *chat.Request) iter.Seq2[chat.De
 }
 
 func (m *Model) stream(ctx context.Context, params sdk.MessageNewParams, reply *adapter.Reply) error {
-	events := m.client.Messages.NewStreaming(ctx, params, option.WithMaxRetries(0), option.WithMiddleware(adapter.CloseAfterStream))
+	events := m.client.Messages.NewStreaming(ctx, params, option.WithMaxRetries(0), option.WithMiddleware(adapter.StreamMiddleware))
 	defer events.Close() //nolint:errcheck // only read
 	if err := events.Err(); err != nil {
 		return fault(err, false)

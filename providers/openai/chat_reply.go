@@ -146,7 +146,7 @@ func (c *chatCallState) endsBefore(id, name, args string) bool {
 	return (name != c.Name || strings.HasPrefix(args, "{")) && json.Valid([]byte(c.Args()))
 }
 
-// end takes the finish reason for the end marker: only usage follows it.
+// end wants a finish reason, since a proxy may add [DONE] to a stream that broke.
 func (r *chatReader) end() error {
 	switch {
 	case r.reply.Finish != "": // set by an error that was a reply

@@ -37,7 +37,7 @@ var chatAPI = at.API{
 				events = append(events, callDelta(fmt.Sprintf(`{"index":%d,"function":{"arguments":%s}}`, i, at.Quote(args))))
 			}
 		}
-		return append(events, fmt.Sprintf(`{"choices":[{"finish_reason":%q}],"usage":%s}`, finish, usage))
+		return append(events, fmt.Sprintf(`{"choices":[{"finish_reason":%q}],"usage":%s}`, finish, usage), "[DONE]")
 	},
 }
 
@@ -98,6 +98,7 @@ func TestChatOnCompatibleServers(t *testing.T) {
 		{Name: "other choices", Answer: chatStream("stop", `{"choices":[{"index":1,"delta":{"content":"y"}}]}`, delta(`{"content":"x"}`)), Want: "stop | x | 0+0"},
 		{Name: "stop after length", Answer: chatStream("stop", `{"choices":[{"delta":{"content":"x"},"finish_reason":"length"}]}`), Want: "length | x | 0+0"},
 		{Name: "done without a finish", Answer: at.Answer{Body: at.Events(delta(`{"content":"12"}`), "[DONE]")}, Want: "transient 0 0s: …ended before…"},
+		{Name: "finish without done", Answer: at.Answer{Body: at.Events(`{"choices":[{"delta":{"content":"12"},"finish_reason":"stop"}]}`)}, Want: "transient 0 0s: …ended before…"},
 		{Name: "every index is 0", Answer: chatStream("stop", callDelta(`{"index":0,"id":"1",`+a), callDelta(`{"index":0,"id":"2",`+b)), Want: `stop | 1:a {"x":1} | 2:a {"x":2} | 0+0`},
 		{Name: "no index and no id", Answer: chatStream("stop", callDelta(`{`+a), callDelta(`{`+b)), Want: `stop | new:a {"x":1} | new:a {"x":2} | 0+0`},
 		{Name: "name in every piece", Answer: chatStream("stop",

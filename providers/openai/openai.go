@@ -97,7 +97,7 @@ func (m *Model) exchange(stream bool) adapter.Exchange {
 		var resp *http.Response
 		opts := []option.RequestOption{option.WithMaxRetries(0), option.WithResponseBodyInto(&resp)}
 		if stream {
-			opts = append(opts, option.WithJSONSet("stream", true), option.WithMiddleware(adapter.CloseAfterStream))
+			opts = append(opts, option.WithJSONSet("stream", true), option.WithMiddleware(adapter.StreamMiddleware))
 		}
 		if m.useResponses {
 			params, err := m.ResponsesParams(req)

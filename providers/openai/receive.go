@@ -23,7 +23,7 @@ type reader interface {
 	whole(body adapter.JSON) error
 	// event reads one event of a stream, and reports whether it was the last.
 	event(data adapter.JSON) (last bool, err error)
-	// end follows the events.
+	// end follows the last event, or [DONE].
 	end() error
 }
 
@@ -85,7 +85,7 @@ func readEvents(ctx context.Context, events ssestream.Decoder, r reader, reply *
 		}
 		text := strings.TrimSpace(string(events.Event().Data))
 		if text == "[DONE]" {
-			break
+			return r.end()
 		}
 		if text == "" {
 			continue
@@ -100,13 +100,11 @@ func readEvents(ctx context.Context, events ssestream.Decoder, r reader, reply *
 		if last, err := r.event(data); err != nil {
 			return err
 		} else if last {
-			break
+			return r.end()
 		}
 	}
-	if err := events.Err(); err != nil {
-		return adapter.Broken(provider, err)
-	}
-	return r.end()
+	// A finish reason is not the end: usage, or an error, may have been lost.
+	return adapter.Broken(provider, cmp.Or(events.Err(), adapter.ErrEndedEarly))
 }
 
 // readSDKError reads the error of a call that the caller made.

@@ -48,6 +48,7 @@ func Reply(text string, calls ...chat.ToolCall) chat.Response {
 func (api API) Run(t *testing.T) {
 	t.Run("conformance", func(t *testing.T) { structouttest.RunConformance(t, api.stage) })
 	t.Run("cut stream", api.testCutStream)
+	t.Run("no blank line at the end", api.testBareEnd)
 	t.Run("leaving ends the request", api.testLeave)
 	for name, test := range map[string]func(*testing.T, bool){
 		"exact JSON":        api.testExact,
@@ -93,6 +94,11 @@ func (api API) testCutStream(t *testing.T) {
 		resp, err := Ask(t, m, Hi(), true)
 		WantSummary(t, resp, err, "transient 0 0s: …")
 	}
+}
+
+func (api API) testBareEnd(t *testing.T) {
+	server := Serve(t, Answer{Body: strings.TrimSpace(api.Answer(Reply("ok")).Streamed)})
+	WantSummary(t, Must(t, api.New(t, server.URL), Hi(), true), nil, "stop | ok | 0+0")
 }
 
 func (api API) testLeave(t *testing.T) {
