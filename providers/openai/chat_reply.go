@@ -107,8 +107,8 @@ func (r *chatReader) readChoice(choice, message adapter.JSON, streamed bool) err
 	for _, piece := range pieces {
 		r.readCall(piece, streamed)
 	}
-	// A later "stop" must not hide that the reply was cut off.
-	if r.finish != "length" {
+	// A later "stop" must not hide that the reply was cut off or filtered.
+	if r.finish == "" || chatFinishes[r.finish] == chat.FinishStop {
 		r.finish = cmp.Or(choice.Get("finish_reason").Text(), r.finish)
 	}
 	return nil
@@ -166,6 +166,7 @@ func (r *chatReader) end() error {
 }
 
 var chatFinishes = map[string]chat.Finish{
+	"stop":          chat.FinishStop,
 	"tool_calls":    chat.FinishStop,
 	"function_call": chat.FinishStop,
 	"max_tokens":    chat.FinishLength,

@@ -97,6 +97,8 @@ func TestChatOnCompatibleServers(t *testing.T) {
 		{Name: "null error", Answer: chatStream("stop", `{"error":null,"choices":[{"delta":{"content":"x"}}]}`), Want: "stop | x | 0+0"},
 		{Name: "other choices", Answer: chatStream("stop", `{"choices":[{"index":1,"delta":{"content":"y"}}]}`, delta(`{"content":"x"}`)), Want: "stop | x | 0+0"},
 		{Name: "stop after length", Answer: chatStream("stop", `{"choices":[{"delta":{"content":"x"},"finish_reason":"length"}]}`), Want: "length | x | 0+0"},
+		{Name: "stop after a filter", Answer: chatStream("stop", `{"choices":[{"delta":{"content":"12"},"finish_reason":"content_filter"}]}`), Want: "refusal | content_filter | 0+0"},
+		{Name: "stop after an error", Answer: chatStream("stop", `{"choices":[{"delta":{"content":"12"},"finish_reason":"error"}]}`), Want: "transient 0 0s: …broke off…"},
 		{Name: "done without a finish", Answer: at.Answer{Body: at.Events(delta(`{"content":"12"}`), "[DONE]")}, Want: "transient 0 0s: …ended before…"},
 		{Name: "finish without done", Answer: at.Answer{Body: at.Events(`{"choices":[{"delta":{"content":"12"},"finish_reason":"stop"}]}`)}, Want: "transient 0 0s: …ended before…"},
 		{Name: "every index is 0", Answer: chatStream("stop", callDelta(`{"index":0,"id":"1",`+a), callDelta(`{"index":0,"id":"2",`+b)), Want: `stop | 1:a {"x":1} | 2:a {"x":2} | 0+0`},

@@ -69,7 +69,7 @@ func TestFaults(t *testing.T) {
 		{Name: "rate limit", Answer: fail(429, `{"error":{"code":"rate_limit_exceeded","message":"Slow down"}}`, "Retry-After-Ms", "1500"), Want: "transient 429 1.5s: …Slow down"},
 		{Name: "quota", Answer: fail(429, `{"error":{"type":"insufficient_quota","code":null,"message":"Pay"}}`), Want: "permanent 429 0s: …Pay"},
 		{Name: "numeric code", Answer: fail(400, `{"error":{"code":400,"message":"Too long"}}`), Want: "permanent 400 0s: …Too long"},
-		{Name: "error as a string", Answer: fail(404, `{"error":"no such model"}`), Want: "permanent 404 0s: …no such model"},
+		{Name: "error as a string", Answer: fail(404, `{"error":"no such model"}`), Want: "permanent 404 0s: openai: no such model"},
 		{Name: "bare error", Answer: fail(400, `{"object":"error","message":"Bad"}`), Want: "permanent 400 0s: …Bad"},
 		{Name: "in an array", Answer: fail(429, `[{"error":{"code":429,"message":"Wait","details":[{"retryDelay":"3s"}]}}]`), Want: "transient 429 3s: …Wait"},
 		{Name: "in a 200", Answer: fail(200, `{"error":{"code":502,"message":"Upstream"}}`), Want: "transient 502 0s: openai: Upstream"},

@@ -35,6 +35,9 @@ func receive(ctx context.Context, resp *http.Response, err error, r reader, repl
 	defer resp.Body.Close() //nolint:errcheck // only read
 	if resp.StatusCode >= 300 {
 		body, _ := io.ReadAll(resp.Body) // the status alone will do
+		if _, ok := errors.AsType[*sdk.Error](err); !ok {
+			err = nil // it says only that the SDK could not decode the body
+		}
 		return readFailure(resp, string(body), err, reply)
 	}
 	if err != nil {

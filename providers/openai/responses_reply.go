@@ -60,6 +60,8 @@ type responsesReader struct {
 	items   []*outputItem
 	refusal string
 	ended   bool
+	// refusalSoFar stands in where no item repeats the deltas of a refusal.
+	refusalSoFar strings.Builder
 }
 
 type outputItem struct {
@@ -101,6 +103,12 @@ func (r *responsesReader) event(event adapter.JSON) (bool, error) {
 		if it := item(); it.call != nil {
 			r.send(it, event.Get("delta").Text())
 		}
+	case "response.function_call_arguments.done":
+		if it := item(); it.call != nil {
+			return false, r.sendRest(it, event.Get("arguments").Arguments())
+		}
+	case "response.refusal.delta":
+		r.refusalSoFar.WriteString(event.Get("delta").Text())
 	case "response.output_item.done":
 		return false, r.finish(item(), whole)
 	case "response.completed", "response.incomplete", "response.failed":
@@ -144,6 +152,11 @@ func (r *responsesReader) finish(it *outputItem, item adapter.JSON) error {
 		all = joinParts(item, "text")
 		r.refusal += joinParts(item, "refusal")
 	}
+	return r.sendRest(it, all)
+}
+
+// sendRest sends the part of all that the item's deltas did not.
+func (r *responsesReader) sendRest(it *outputItem, all string) error {
 	if rest, ok := strings.CutPrefix(all, it.sent.String()); ok {
 		r.send(it, rest)
 	} else if all != "" && strings.TrimSpace(all) != strings.TrimSpace(it.sent.String()) {
@@ -186,6 +199,7 @@ func (r *responsesReader) whole(response adapter.JSON) error {
 
 func (r *responsesReader) readStatus(response adapter.JSON) error {
 	status, reason := response.Get("status").Text(), response.Get("incomplete_details", "reason").Text()
+	r.refusal = cmp.Or(r.refusal, r.refusalSoFar.String())
 	switch {
 	case status == "" && !response.Get("output").Exists():
 		return adapter.Broken(provider, errors.New("the response has no output"))

@@ -95,6 +95,13 @@ func TestResponsesEndings(t *testing.T) {
 		{Name: "a call that moves", Answer: body(at.Events(
 			`{"type":"response.output_item.done","output_index":0,"item":`+bareCall+`}`,
 			`{"type":"response.completed","response":{"output":[{"type":"reasoning"},`+bareCall+`]}}`)), Want: `stop | 1:a {"x":1} | 0+0`},
+		{Name: "arguments only when done", Answer: body(at.Events(
+			`{"type":"response.output_item.added","output_index":0,"item":{"type":"function_call","call_id":"1","name":"a"}}`,
+			`{"type":"response.function_call_arguments.done","output_index":0,"arguments":"{\"x\":1}"}`,
+			`{"type":"response.completed","response":{}}`)), Want: `stop | 1:a {"x":1} | 0+0`},
+		{Name: "refusal only in deltas", Answer: body(at.Events(
+			`{"type":"response.refusal.delta","output_index":0,"delta":"No."}`,
+			`{"type":"response.completed","response":{}}`)), Want: "refusal | No. | 0+0"},
 		{Name: "no final output", Answer: body(at.Events(piece, `{"type":"response.incomplete","response":{}}`)), Want: "length | x | 0+0"},
 	})
 }
