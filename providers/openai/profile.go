@@ -2,6 +2,7 @@ package openai
 
 import (
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/structout/structout/chat"
@@ -44,6 +45,8 @@ var traitsByPrefix = map[string]traits{
 	"gpt-5.6":           {profile: full, own: true, toolsNeedResponses: true},
 	"gpt-6":             {profile: full, own: true, toolsNeedResponses: true},
 	"gpt-oss":           {profile: compatible, oneCall: true},
+	"chatgpt-":          {profile: unforced, own: true},
+	"codex-":            {profile: unforced, own: true},
 	"o1":                {profile: full, own: true},
 	"o3":                {profile: full, own: true},
 	"o4":                {profile: full, own: true},
@@ -66,7 +69,16 @@ func familyOf(model string) string {
 	return name
 }
 
-func traitsOf(model string) traits { return adapter.ByPrefix(traitsByPrefix, baseName(model)) }
+var oSeries = regexp.MustCompile(`^o\d`)
+
+func traitsOf(model string) traits {
+	name := baseName(model)
+	t := adapter.ByPrefix(traitsByPrefix, name)
+	if !t.own && oSeries.MatchString(name) {
+		return traitsByPrefix["gpt-"]
+	}
+	return t
+}
 
 func profileOf(model string, onResponses bool) chat.Profile {
 	t := traitsOf(model)
