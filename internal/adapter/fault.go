@@ -30,6 +30,15 @@ func ErrorObject(body JSON) JSON {
 	return JSON{}
 }
 
+// FaultIn returns the fault that a body with the status 200 reports, or nil.
+func FaultIn(provider string, body JSON) error {
+	object := ErrorObject(body)
+	if !object.Exists() {
+		return nil
+	}
+	return Classify(0, nil, object, fmt.Errorf("%s: %s", provider, cmp.Or(object.Get("message").Text(), object.Compact())))
+}
+
 // Classify describes a fault that the provider reported. object is its error
 // object. An error that comes after a status of 200 gets the status that its
 // code stands for.

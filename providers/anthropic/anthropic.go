@@ -73,12 +73,25 @@ func (m *Model) Complete(ctx context.Context, req *chat.Request) (*chat.Response
 			return m.stream(ctx, params, reply)
 		}
 		var resp *http.Response
-		message, err := m.client.Messages.New(ctx, params, option.WithMaxRetries(0), option.WithResponseInto(&resp))
+		message, err := m.client.Messages.New(ctx, params, option.WithMaxRetries(0), option.WithResponseInto(&resp), option.WithMiddleware(labelAsJSON))
 		if err != nil {
 			return fault(err, resp != nil)
 		}
-		return readMessage(message, reply)
+		return readMessage(message, true, reply)
 	})
+}
+
+// labelAsJSON has the SDK decode a body that a compatible server labels wrongly
+// or not at all.
+func labelAsJSON(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	resp, err := next(req)
+	if err == nil && resp.StatusCode < 300 {
+		if resp.Header == nil {
+			resp.Header = http.Header{}
+		}
+		resp.Header.Set("Content-Type", "application/json")
+	}
+	return resp, err
 }
 
 // Stream is Complete in pieces; see [chat.StreamOf].

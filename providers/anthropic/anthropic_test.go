@@ -99,12 +99,17 @@ func TestEndings(t *testing.T) {
 		r.Finish = chat.FinishLength
 		return at.Answer{Body: api.Answer(r).Streamed}
 	}
+	bare := func(id string) string { return `{"type":"tool_use","id":"` + id + `","name":"a","input":{}}` }
 	const overloaded = `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`
 	at.RunCases(t, newModel, []at.Case{
 		{Name: "paused", Answer: ends("pause_turn"), Want: "paused | x | 0+0"},
 		{Name: "context window", Answer: ends("model_context_window_exceeded"), Want: "length | x | 0+0"},
 		{Name: "refusal without details", Answer: ends("refusal"), Want: "refusal | x | 0+0"},
 		{Name: "unknown reason", Answer: ends("tired"), Want: "tired | x | 0+0"},
+		{Name: "no reason", Answer: ends(""), Want: "stop | x | 0+0"},
+		{Name: "mislabelled", Answer: at.Answer{Header: map[string][]string{"Content-Type": {"text/plain"}}, Body: ends("end_turn").Body}, Want: "stop | x | 0+0"},
+		{Name: "paused after a call", Answer: at.Answer{Body: `{"content":[` + bare("1") + `],"stop_reason":"pause_turn"}`}, Want: "paused | 1:a {} | 0+0"},
+		{Name: "a whole call and a cut one", Answer: at.Answer{Body: `{"content":[` + bare("1") + `,` + bare("2") + `],"stop_reason":"max_tokens"}`}, Want: "length | 1:a {} | 2:a | 0+0"},
 		{Name: "cut inside the input", Answer: cut(`{"x":48151`), Want: `length | 1:a {"x":48151 | 0+0`},
 		{Name: "cut before the input", Answer: cut(""), Want: `length | 1:a | 0+0`},
 		{Name: "no input", Answer: at.Answer{Body: api.Answer(at.Reply("", chat.ToolCall{ID: "1", Name: "a"})).Streamed}, Want: `stop | 1:a {} | 0+0`},
@@ -168,4 +173,6 @@ func TestConversions(t *testing.T) {
 	at.WantSummary(t, resp, err, "permanent 400 0s: …")
 	resp, err = anthropic.FromMessage(&sdk.Message{StopReason: "end_turn", Content: []sdk.ContentBlockUnion{{Type: "text", Text: "x"}}}, nil)
 	at.WantSummary(t, resp, err, "stop | x | 0+0")
+	resp, err = anthropic.FromMessage(&sdk.Message{Content: []sdk.ContentBlockUnion{{Type: "text", Text: "x"}}}, nil)
+	at.WantSummary(t, resp, err, "transient 0 0s: …no stop reason")
 }

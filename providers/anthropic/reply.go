@@ -18,13 +18,13 @@ const stateKey = "anthropic"
 
 // FromMessage converts the results of a Messages call, as [Model.Complete]
 // would. It also takes a message accumulated from a stream, with the stream's
-// error.
+// error, so one that has no stop reason is a fault.
 func FromMessage(message *sdk.Message, err error) (*chat.Response, error) {
 	return adapter.Convert(err, func(reply *adapter.Reply) error {
 		if err != nil {
 			return fault(err, false)
 		}
-		return readMessage(message, reply)
+		return readMessage(message, false, reply)
 	})
 }
 
@@ -44,7 +44,9 @@ func fault(err error, begun bool) error {
 	return adapter.Unanswered(provider, err)
 }
 
-func readMessage(message *sdk.Message, reply *adapter.Reply) error {
+// readMessage reads a message. Unless it is known to be whole, one with no stop
+// reason is what is left of a stream that broke.
+func readMessage(message *sdk.Message, whole bool, reply *adapter.Reply) error {
 	if message == nil {
 		return adapter.Broken(provider, errors.New("no response"))
 	}
@@ -54,8 +56,11 @@ func readMessage(message *sdk.Message, reply *adapter.Reply) error {
 			return fmt.Errorf("%s: %w", provider, err)
 		}
 	}
-	if object := adapter.ErrorObject(body); object.Exists() {
-		return adapter.Classify(0, nil, object, fmt.Errorf("%s: %s", provider, object.Get("message").Text()))
+	if err := adapter.FaultIn(provider, body); err != nil {
+		return err
+	}
+	if whole && body.Get("content").Exists() && body.Get("stop_reason").Text() == "" {
+		body = body.WithText("stop_reason", "end_turn")
 	}
 	r := &reader{reply: reply}
 	r.readMessage(body)
@@ -209,9 +214,11 @@ func (r *reader) end() error {
 	}
 	var saved []adapter.JSON
 	needed := false
-	for _, b := range r.blocks {
-		// The {} that opens a streamed call is not what the model wrote.
-		if input := b.start.Get("input"); b.call != nil && b.call.Args() == "" && input.Compact() != "{}" {
+	stopped := r.reply.Finish == chat.FinishLength || r.reply.Finish == chat.FinishRefusal
+	for i, b := range r.blocks {
+		// The {} of a call that was cut off is not what the model wrote.
+		cut := stopped && i == len(r.blocks)-1
+		if input := b.start.Get("input"); b.call != nil && b.call.Args() == "" && (!cut || input.Compact() != "{}") {
 			b.call.AddArgs(input.Arguments())
 		}
 		whole := b.whole()

@@ -93,8 +93,8 @@ func (m *Model) complete(ctx context.Context, req *chat.Request, reply *adapter.
 	r := &reader{reply: reply}
 	for _, raw := range t.bodies { // several if the SDK had the model continue
 		body, _ := adapter.Parse(raw.String()) // the SDK has read it
-		if object := adapter.ErrorObject(body); object.Exists() {
-			return adapter.Classify(0, nil, object, fmt.Errorf("%s: %s", provider, object.Get("message").Text()))
+		if err := adapter.FaultIn(provider, body); err != nil {
+			return err
 		}
 		r.read(body)
 	}

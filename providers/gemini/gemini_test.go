@@ -104,6 +104,7 @@ func TestEndings(t *testing.T) {
 	at.RunCases(t, newModel, []at.Case{
 		{Name: "blocked prompt", Answer: at.Answer{Body: blocked}, Want: "refusal | PROHIBITED_CONTENT | 0+0"},
 		{Name: "blocked prompt in a stream", Answer: at.Answer{Body: at.Events(blocked)}, Want: "refusal | PROHIBITED_CONTENT | 0+0"},
+		{Name: "prompt not blocked", Answer: at.Answer{Body: `{"promptFeedback":{"blockReason":"BLOCKED_REASON_UNSPECIFIED"},"candidates":[{"finishReason":"STOP"}]}`}, Want: "stop | 0+0"},
 		{Name: "recitation", Answer: ends("RECITATION", ""), Want: "refusal | RECITATION | 0+0"},
 		{Name: "malformed call", Answer: ends("MALFORMED_FUNCTION_CALL", "Malformed function call: default_api.a(x=1)"), Want: "bad_call | new:a (x=1) | 0+0"},
 		{Name: "malformed and nameless", Answer: ends("MALFORMED_FUNCTION_CALL", "Malformed function call: x"), Want: "bad_call | Malformed function call: x | 0+0"},

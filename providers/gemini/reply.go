@@ -108,8 +108,10 @@ type reader struct {
 }
 
 func (r *reader) read(body adapter.JSON) {
-	if feedback := body.Get("promptFeedback"); feedback.Get("blockReason").Text() != "" {
-		r.blocked = cmp.Or(feedback.Get("blockReasonMessage").Text(), feedback.Get("blockReason").Text())
+	feedback := body.Get("promptFeedback")
+	// Servers that write out default values name one for a prompt that passed.
+	if reason := feedback.Get("blockReason").Text(); reason != "" && !strings.HasSuffix(reason, "_UNSPECIFIED") {
+		r.blocked = cmp.Or(feedback.Get("blockReasonMessage").Text(), reason)
 	}
 	for _, candidate := range body.Get("candidates").Items() {
 		if candidate.Get("index").Int() != 0 {
