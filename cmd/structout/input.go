@@ -13,9 +13,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 
 	"github.com/structout/structout"
@@ -54,32 +51,15 @@ func withText(name string, use func(io.Reader) error) error {
 	}
 	raw := bufio.NewReaderSize(file, 64<<10)
 	head, _ := raw.Peek(4) // an error comes again with the first read
-	var text io.Reader = raw
-	if e := wideEncoding(head); e != nil {
-		text = transform.NewReader(raw, e.NewDecoder())
-	} else if bytes.HasPrefix(head, []byte(bom)) {
-		_, _ = raw.Discard(len(bom))
+	text := raw
+	if decoder := wideDecoderFor(head); decoder != nil {
+		text = bufio.NewReaderSize(transform.NewReader(raw, decoder), raw.Size())
+		head, _ = text.Peek(len(bom))
+	}
+	if bytes.HasPrefix(head, []byte(bom)) {
+		_, _ = text.Discard(len(bom))
 	}
 	return use(&lineEnds{from: text})
-}
-
-// wideEncoding recognises UTF-16 and UTF-32, by a byte order mark or by the
-// zeros beside a first character in ASCII. It returns nil for UTF-8.
-func wideEncoding(head []byte) encoding.Encoding {
-	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
-	switch {
-	case len(head) < 2:
-		return nil
-	case starts("\xff\xfe\x00\x00") || string(head[1:]) == "\x00\x00\x00":
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case starts("\x00\x00"):
-		return utf32.UTF32(utf32.BigEndian, utf32.UseBOM)
-	case starts("\xff\xfe") || head[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case starts("\xfe\xff") || head[0] == 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	}
-	return nil
 }
 
 // lineEnds reads \r\n and a lone \r as \n.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -67,14 +68,18 @@ func unquote(quoted string) (string, error) {
 // lookUp follows a path of keys and indexes. A key may itself hold dots.
 func lookUp(value json.RawMessage, path string) (json.RawMessage, error) {
 	members := childrenOf(value)
-	if found, ok := members[path]; ok && string(found) == "null" {
-		return nil, errors.New("it is null")
-	} else if ok {
-		return found, nil
-	}
-	for end := len(path) - 1; end > 0; end-- {
-		if found, ok := members[path[:end]]; ok && path[end] == '.' {
+	for end := len(path); end > 0; end-- {
+		found, ok := members[path[:end]]
+		switch {
+		case !ok || end < len(path) && path[end] != '.':
+		case found == nil:
+			return nil, fmt.Errorf("%q is given twice, with different values", path[:end])
+		case end < len(path):
 			return lookUp(found, path[end+1:])
+		case string(found) == "null":
+			return nil, errors.New("it is null")
+		default:
+			return found, nil
 		}
 	}
 	const mostKeys = 10
@@ -83,14 +88,26 @@ func lookUp(value json.RawMessage, path string) (json.RawMessage, error) {
 	return nil, fmt.Errorf("there is no %q among %.40q", first, keys[:min(len(keys), mostKeys)])
 }
 
-// childrenOf returns an object's members, or an array's items by their indexes.
+// childrenOf returns the members of a valid object, or the items of an array by
+// their indexes. A key with two values has nil.
 func childrenOf(value json.RawMessage) map[string]json.RawMessage {
 	members := map[string]json.RawMessage{}
-	var items []json.RawMessage
-	if json.Unmarshal(value, &members) != nil && json.Unmarshal(value, &items) == nil {
-		for i, item := range items {
-			members[strconv.Itoa(i)] = item
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	opener, _ := decoder.Token()
+	for i := 0; decoder.More(); i++ {
+		key := strconv.Itoa(i)
+		if opener == json.Delim('{') {
+			token, _ := decoder.Token()
+			key, _ = token.(string)
 		}
+		var child json.RawMessage
+		if decoder.Decode(&child) != nil {
+			break
+		}
+		if earlier, again := members[key]; again && !bytes.Equal(earlier, child) {
+			child = nil
+		}
+		members[key] = child
 	}
 	return members
 }

@@ -221,6 +221,8 @@ func TestLogForms(t *testing.T) {
 		{"the line is the reply as a string", "--strict", `"{\"name\":\"A\",\"age\":1}"`, result{0, a, summary}},
 		{"a string that is the answer", "-s any.json", `"12"`, result{0, "\"12\"\n", summary}},
 		{"a path", "--field choices.0.a.b", `{"choices":[{"a.b":{"name":"A","age":1}}]}`, result{0, a, summary}},
+		{"a field twice", "--field r", `{"r":{"name":"A","age":1},"r":{"name":"B","age":1}}`, result{1, "",
+			`line 1: field "r": "r" is given twice, with different values` + "\n1 reply: 0 clean, 0 repaired, 1 failed\nFields that fail most:\n       1  (bad line)\n"}},
 		{"as JSON", "--json-errors", "\nno\xff\n" + a, result{1, a,
 			`{"line":2,"errors":[{"type":"bad_line","loc":[],"msg":"the text is not UTF-8 or UTF-16: save it as UTF-8","input":null}]}
 {"clean":1,"repaired":0,"failed":1,"fields":[{"field":"(bad line)","count":1}]}
@@ -298,6 +300,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
+}
+
+func TestBrokenUTF16IsRefused(t *testing.T) {
+	save := wide(binary.LittleEndian, "", 16)
+	line := func(name string) string { return save(`{"name":"`) + name + save(`","age":1}`+"\n") }
+	long := strings.Repeat("é😀\ufffd", 5000) // so that buffers end inside a pair
+	good, half := line(save(long)), line(save("😀")[:2])
+	if got := run(t, nil, "parse -s s.json", half); got.Code != 1 || got.Stdout != "" {
+		t.Errorf("half a surrogate pair gave %+v", got)
+	}
+	const bad = ": the text is not UTF-8 or UTF-16: save it as UTF-8\n"
+	expect(t, run(t, nil, "parse -s s.json --jsonl", half+good+"{"), result{1, `{"name":"` + long + `","age":1}` + "\n",
+		"line 1" + bad + "line 3" + bad + "3 replies: 1 clean, 0 repaired, 2 failed\nFields that fail most:\n       2  (bad line)\n"})
 }
 
 func TestProgressMakesWayForOutput(t *testing.T) {
