@@ -39,13 +39,13 @@ var sentences = []sentence{
 	says(`No item may appear twice`, `{"uniqueItems":true}`),
 	says(`Allowed: (\[.*?\])`, `{"enum":$1}`),
 	says(`A map, as a list of pairs with no key twice`, `{"`+pairsKeyword+`":true}`),
-	saysOfScalars(`The items match these schemas, in order: (\[.*?\])`, `{"prefixItems":$1}`),
-	saysOfScalars(`Each key matches the schema (\{.*?\})`, `{"propertyNames":$1}`),
-	saysOfScalars(`Keys that match these regular expressions take these schemas: (\{.*?\})`, `{"patternProperties":$1}`),
-	saysOfScalars(`Must not match the schema (\{.*?\})`, `{"not":$1}`),
-	saysOfScalars(`At least (\d+) items? must match the schema (\{.*?\})`, `{"minContains":$1,"contains":$2}`),
-	saysOfScalars(`Must match at least one of these schemas: (\[.*?\])`, `{"anyOf":$1}`),
-	saysOfScalars(`Must match exactly one of these schemas: (\[.*?\])`, `{"oneOf":$1}`),
+	quotes(`The items match these schemas, in order: (\[.*?\])`, `{"prefixItems":$1}`),
+	quotes(`Each key matches the schema (\{.*?\})`, `{"propertyNames":$1}`),
+	quotes(`Keys that match these regular expressions take these schemas: (\{.*?\})`, `{"patternProperties":$1}`),
+	quotes(`Must not match the schema (\{.*?\})`, `{"not":$1}`),
+	quotes(`At least (\d+) items? must match the schema (\{.*?\})`, `{"minContains":$1,"contains":$2}`),
+	quotes(`Must match at least one of these schemas: (\[.*?\])`, `{"anyOf":$1}`),
+	quotes(`Must match exactly one of these schemas: (\[.*?\])`, `{"oneOf":$1}`),
 	{whole(`Must match the regular expression /(.*?)/`), func(found []string) *syntax.Value { return object("pattern", str(found[1])) }},
 	{whole(`Give (at least|exactly) one of: ` + quotedKeys), func(found []string) *syntax.Value {
 		groups := array()
@@ -65,7 +65,7 @@ var sentences = []sentence{
 var textSentences = []sentence{
 	says(`Any JSON value, written in a string, such as .*?\}"`, `{"not":{"type":"null"}}`),
 	says(`A JSON object, written in a string`, `{"type":"object"}`),
-	says(`JSON, written in a string, that matches this schema: (\{.*?\})`, `$1`),
+	says(`JSON, written in a string, that matches the schema (\{.*?\})`, `$1`),
 	says(`The number must fit (\{.*?\})`, `{"type":"integer","allOf":[$1]}`),
 }
 
@@ -82,45 +82,73 @@ func says(words, template string) sentence {
 	}}
 }
 
-// saysOfScalars passes over a schema that speaks of members or refers to others.
-// It is quoted in its plain form, which a value in the dialect need not have.
-func saysOfScalars(words, template string) sentence {
+// quotes is says for a sentence that quotes a schema. That is in its plain form,
+// so one is passed over if it speaks of a map's members or refers to others.
+func quotes(words, template string) sentence {
 	s := says(words, template)
 	return sentence{s.words, func(found []string) *syntax.Value {
-		if slices.ContainsFunc([]string{`"$ref"`, `"required"`, `roperties"`}, func(word string) bool { return strings.Contains(found[0], word) }) {
+		if strings.Contains(found[0], `"$ref"`) || strings.Contains(found[0], `Properties"`) {
 			return nil
 		}
-		return s.schema(found)
+		schema := s.schema(found)
+		if schema != nil {
+			nullAsAbsent(schema)
+		}
+		return schema
 	}}
 }
 
-// given returns the schema for an object that has the keys. In a dialect, a
-// key that is null is not given.
+// nullAsAbsent changes schema to take a key that is null as not given, as a dialect does.
+func nullAsAbsent(schema *syntax.Value) {
+	for _, sub := range subschemas(schema) {
+		nullAsAbsent(sub)
+	}
+	null := object("type", str("null"))
+	properties := &syntax.Value{Kind: syntax.Object}
+	for _, m := range members(schema.Get("properties")) {
+		properties.Set(m.Key, object("anyOf", array(m.Value, null)))
+	}
+	for _, key := range items(schema.Get("required")) {
+		given := object("not", null)
+		if own := schema.Get("properties").Get(key.Text); own != nil {
+			given.Set("allOf", array(own))
+		}
+		properties.Set(key.Text, given)
+	}
+	if properties.Members != nil {
+		schema.Set("properties", properties)
+	}
+}
+
+// given returns the schema for an object that has the keys.
 func given(keys string) *syntax.Value {
-	properties, required := &syntax.Value{Kind: syntax.Object}, array()
+	required := array()
 	for _, quoted := range regexp.MustCompile(quotedKey).FindAllString(keys, -1) {
 		if json.Valid([]byte(quoted)) {
-			key := syntax.Tree(quoted)
-			properties.Set(key.Text, object("not", object("type", str("null"))))
-			required.Items = append(required.Items, key)
+			required.Items = append(required.Items, syntax.Tree(quoted))
 		}
 	}
-	schema := object("properties", properties)
-	schema.Set("required", required)
+	schema := object("required", required)
+	nullAsAbsent(schema)
 	return schema
 }
 
-// restore adds to each schema in a dialect the rules that its description states.
-func restore(schema *syntax.Value) {
+// subschemas returns the schemas directly inside schema.
+func subschemas(schema *syntax.Value) []*syntax.Value {
 	r := rules{schema}
-	children := r.all("items", "additionalProperties")
-	for _, holder := range r.all("properties", "$defs", "anyOf", "prefixItems") {
+	children := r.all("items", "additionalProperties", "not")
+	for _, holder := range r.all("properties", "$defs", "allOf", "anyOf", "oneOf", "prefixItems") {
 		children = append(children, holder.Items...)
 		for _, m := range holder.Members {
 			children = append(children, m.Value)
 		}
 	}
-	for _, child := range children {
+	return children
+}
+
+// restore adds to each schema in a dialect the rules that its description states.
+func restore(schema *syntax.Value) {
+	for _, child := range subschemas(schema) {
 		restore(child)
 	}
 	stated := read(descriptionOf(schema), sentences)
