@@ -11,6 +11,10 @@ type place struct {
 	steps    []any  // from the place that holds it
 	keyName  string // the member with its key, if it came as a pair
 	children map[any]*place
+	// The last look-up. Many errors may lie under one long key, which is
+	// slow to hash but quick to compare with itself.
+	lastStep  any
+	lastChild *place
 }
 
 func (p *place) add(plain any, written ...any) *place {
@@ -28,6 +32,14 @@ func (p *place) alias(plain any, child *place) {
 	}
 }
 
+func (p *place) child(step any) *place {
+	if p.lastStep != step {
+		p.lastChild = p.children[step]
+	}
+	p.lastStep = step
+	return p.lastChild
+}
+
 // Places returns a function that maps a place in the plain JSON for text to the
 // place in text itself. A place inside JSON in a string goes on past the string.
 func (f *Form) Places(text string) func(loc []any) []any {
@@ -41,7 +53,7 @@ func (f *Form) Places(text string) func(loc []any) []any {
 func (p *place) find(loc []any) []any {
 	written := append(make([]any, 0, 2*len(loc)+1), p.steps...)
 	for i, step := range loc {
-		child := p.children[step]
+		child := p.child(step)
 		if child == nil {
 			// A missing key, the name of a union's branch, or a value left as it was.
 			written = append(written, step)

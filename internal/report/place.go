@@ -15,8 +15,11 @@ func Place(loc []any) string {
 	const mostKey, mostPlace = 80, 300
 	parts := make([]string, len(loc))
 	for i, step := range loc {
-		part := Shorten(fmt.Sprint(step), mostKey)
-		switch {
+		part, isKey := step.(string) // Sprint would copy a long key
+		if !isKey {
+			part = fmt.Sprint(step)
+		}
+		switch part = Shorten(part, mostKey); {
 		case strings.ContainsFunc(part, func(r rune) bool { return !unicode.IsGraphic(r) }):
 			part = strconv.Quote(part)
 		case strings.Contains(part, "."):
