@@ -245,6 +245,70 @@ func TestDialectOfARawSchema(t *testing.T) {
 	}
 }
 
+func rawInDialect(t *testing.T, doc string, d schema.Dialect) *structout.Binding[json.RawMessage] {
+	t.Helper()
+	b, err := bindRaw(t, doc).For(d)
+	if err == nil {
+		err = dialecttest.Check(d, b.Schema().String())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+func TestRawOneOfKeepsItsForm(t *testing.T) {
+	const (
+		circle = `{"properties":{"shape":{"const":"circle"},"r":{"type":"number"}},"required":["r"]}`
+		square = `{"properties":{"shape":{"const":"square"},"r":{"type":"number"},"side":{"type":"number"}},"required":["side"]}`
+		reason = `"properties":{"reason":{"type":"string"}},"required":["reason"]}`
+		oneOf  = `"oneOf":[` + circle + "," + square + "]}"
+	)
+	for _, c := range []struct{ doc, reply, want string }{
+		{"{" + oneOf, `{"response":{"shape":"square","r":1,"side":2}}`, `{"shape":"square","r":1,"side":2}`},
+		{`{"properties":{"shape":{"type":"string"}},` + oneOf, `{"shape":"square","r":1,"side":2}`, `{"shape":"square","r":1,"side":2}`},
+		{`{"oneOf":[{"title":"Yes",` + reason + `,{"title":"No",` + reason + "]}", `{"response":{"kind":"No","data":{"reason":"r"}}}`, `{"reason":"r"}`},
+	} {
+		for _, d := range everyDialect {
+			b := rawInDialect(t, c.doc, d)
+			if got := rawOutcome(t, bindRaw(t, b.Schema().String(), structout.Strict()), c.reply); got != "ok" {
+				t.Errorf("%s does not fit %s: %s", c.reply, b.Schema(), got)
+			}
+			if got, err := b.Parse(c.reply); string(got) != c.want {
+				t.Errorf("%s: got %s, %v", c.reply, got, err)
+			}
+		}
+	}
+	if got := rawOutcome(t, rawInDialect(t, "{"+oneOf, schema.Anthropic), `{"response":{"r":1,"side":2}}`); got != "response union_ambiguous" {
+		t.Errorf("a reply that fits both branches: got %s", got)
+	}
+}
+
+func TestKeysThatABranchNamesCanBeWritten(t *testing.T) {
+	const (
+		start  = `{"properties":{"size":{"properties":{"r":{"type":"number"}}}},"required":["size"],`
+		branch = `{"properties":{"size":{"properties":{"side":{"type":"number"}},"required":["side"]}}}`
+		reply  = `{"size":{"r":1,"side":2}}`
+	)
+	for _, rule := range []string{`"anyOf":[false,` + branch + "]}", `"if":{},"then":` + branch + "}", `"dependentSchemas":{"size":` + branch + "}}"} {
+		for _, d := range everyDialect {
+			adapted := rawInDialect(t, start+rule, d).Schema().String()
+			if got := rawOutcome(t, bindRaw(t, adapted, structout.Strict(), structout.ForbidExtra()), reply); got != "ok" {
+				t.Errorf("%s does not fit %s: %s", reply, adapted, got)
+			}
+		}
+	}
+}
+
+func TestMissingWrapperIsNamed(t *testing.T) {
+	for _, reply := range []string{`{}`, `{"items":[1]}`} {
+		_, err := inDialect[[]int](t, schema.OpenAI).Parse(reply)
+		if diff := cmp.Diff([]string{"[response] missing"}, errorPlaces(err)); diff != "" {
+			t.Errorf("%s: %s", reply, diff)
+		}
+	}
+}
+
 func TestPlainTypesLoseNothing(t *testing.T) {
 	type plain struct {
 		Name   string            `json:"name,omitempty"`

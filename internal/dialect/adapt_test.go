@@ -244,6 +244,32 @@ func TestDistinct(t *testing.T) {
 	}
 }
 
+func TestShadows(t *testing.T) {
+	const a, b = "{'properties':{'a':{'type':'string'}},'required':['a']", "'b':{'type':'string'}"
+	for _, c := range []struct {
+		branches string
+		want     bool
+	}{
+		{a + ",'title':'Yes'}," + a + ",'title':'No'}", true},
+		{a + "},{'properties':{'a':{'type':'string','minLength':1}," + b + "},'required':['a','b']}", true},
+		{"{'type':'integer'},{'type':'number'}", true},
+		{"{'enum':['a','b']},{'const':'b'}", true},
+		{"{'items':{}},{'items':{'type':'string'}}", true},
+		{"{'$ref':'#/oneOf/1'}," + a + "}", true},
+		{a + ",'additionalProperties':false},{'properties':{'a':{'type':'string'}," + b + "},'required':['a','b']}", false},
+		{a + "},{'properties':{'a':{'type':'string'}," + b + "},'required':['b']}", false},
+		{a + "},{'properties':{'a':{'type':'number'}},'required':['a']}", false},
+		{"{'properties':{'k':{'const':1}}},{'properties':{'k':{'const':2}}}", false},
+		{"{'properties':{'k':" + a + "}}},{'properties':{'k':{'properties':{" + b + "},'required':['b']}}}", false},
+		{"{'pattern':'^a'},{'pattern':'^b'}", false},
+		{"{'items':{'type':'number'}},{'items':{'type':'string'}}", false},
+	} {
+		if got := Shadows(parse(t, js("{'oneOf':["+c.branches+"]}"))); got != c.want {
+			t.Errorf("%s: got %v", c.branches, got)
+		}
+	}
+}
+
 func TestLegalName(t *testing.T) {
 	for name, want := range map[string]string{
 		"get-weather_2": "get-weather_2", "_private": "_private", "My Schema (v1.2)": "My_Schema_v1_2", "2fa": "_2fa", "-x": "_-x",

@@ -181,6 +181,7 @@ func FuzzAdapt(f *testing.F) {
 			return
 		}
 		Distinct([]*syntax.Value{doc, Choice([]string{"a"}, []*syntax.Value{doc})})
+		Shadows(doc)
 		compact := syntax.Tree(reply)
 		for _, d := range append(dialects, plain) {
 			adapted, err := Adapt(doc, d)

@@ -68,6 +68,7 @@ type conjunction struct {
 	parts  []*syntax.Value // those with rules of their own
 	unions []rule          // not yet split into options
 	loose  []rule          // that no option will say
+	hints  []*syntax.Value // that it may have to fit, and whose keys it must be able to have
 	never  bool
 	// OpenAPI's "nullable" lets null past the keywords beside it, and no others.
 	nullable, refusesNull bool
@@ -75,11 +76,13 @@ type conjunction struct {
 }
 
 // slot returns the union of several conjunctions.
-func (r *reader) slot(conjunctions ...[]*syntax.Value) *slot {
+func (r *reader) slot(conjunctions ...[]*syntax.Value) *slot { return r.hintedSlot(nil, conjunctions) }
+
+func (r *reader) hintedSlot(hints []*syntax.Value, conjunctions [][]*syntax.Value) *slot {
 	s := &slot{}
 	done := set{}
 	for _, schemas := range conjunctions {
-		c := conjunction{seen: map[*syntax.Value]bool{}, splits: 1}
+		c := conjunction{seen: map[*syntax.Value]bool{}, hints: hints, splits: 1}
 		var notes []note
 		for _, v := range schemas {
 			notes = r.gather(&c, v, notes)
@@ -189,14 +192,17 @@ func (r *reader) split(s *slot, c conjunction, notes []note, done set) {
 // key is the same for conjunctions that allow the same values.
 func (r *reader) key(c conjunction) string {
 	var key []byte
-	for _, part := range c.parts {
-		key = binary.AppendUvarint(key, uint64(r.sites[part].id+1))
+	for _, schemas := range [][]*syntax.Value{c.parts, c.hints} {
+		for _, v := range schemas {
+			key = binary.AppendUvarint(key, uint64(r.sites[v].id+1))
+		}
+		key = append(key, 0)
 	}
 	for _, rules := range [][]rule{c.unions, c.loose} {
-		key = append(key, 0)
 		for _, rule := range rules {
 			key = append(binary.AppendUvarint(key, uint64(r.sites[rule.at].id+1)), rule.keyword...)
 		}
+		key = append(key, 0)
 	}
 	return string(key)
 }
@@ -247,7 +253,7 @@ func (r *reader) shapesOf(c conjunction, key string) []*shape {
 
 func (r *reader) newShape(c conjunction, kind syntax.Kind, whole bool, enum []*syntax.Value) *shape {
 	r.made++
-	s := &shape{id: r.made, kind: kind, integer: whole, parts: c.parts}
+	s := &shape{id: r.made, kind: kind, integer: whole, parts: c.parts, hints: c.hints}
 	r.spend(32 + len(enum))
 	if s.rules = append(rulesOf(c.parts, kind), c.loose...); kind == syntax.Null {
 		s.allowed = set{"null": true}

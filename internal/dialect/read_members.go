@@ -81,17 +81,27 @@ func (r *reader) fillObject(s *shape) {
 	for _, rule := range s.rules {
 		declared.search(rule.keyword, rule.at)
 	}
+	if listed > 0 { // else it takes any key
+		for _, hint := range s.hints {
+			declared.visit(hint, true)
+		}
+	}
 	var forbidden []string
 	for i, name := range declared.names {
 		own := r.schemasFor(s.parts, name)
 		conjunctions := [][]*syntax.Value{own}
-		if borrowed := declared.schemas[name]; i >= listed && len(borrowed) > 0 {
+		var hints []*syntax.Value
+		if borrowed := declared.schemas[name]; i < listed {
+			hints = slices.DeleteFunc(slices.Clone(borrowed), func(v *syntax.Value) bool {
+				return slices.Contains(own, v) || v.Get("properties") == nil && v.Get("required") == nil
+			})
+		} else if len(borrowed) > 0 {
 			conjunctions = nil
 			for _, v := range borrowed {
 				conjunctions = append(conjunctions, append([]*syntax.Value{v}, own...))
 			}
 		}
-		p := &property{name: name, slot: r.slot(conjunctions...), required: required[name]}
+		p := &property{name: name, slot: r.hintedSlot(hints, conjunctions), required: required[name]}
 		if p.slot.at == nil && len(s.parts) > 0 {
 			p.slot.at = s.parts[0]
 		}

@@ -43,7 +43,8 @@ type shape struct {
 	kind    syntax.Kind // AnyKind for a free-form value
 	integer bool
 	parts   []*syntax.Value
-	rules   []rule // all that the fields below do not say
+	hints   []*syntax.Value // what a branch or a condition further out says of it
+	rules   []rule          // all that the fields below do not say
 
 	enum    []*syntax.Value
 	allowed set // enum, in canonical JSON
@@ -105,6 +106,11 @@ func (s *shape) isMap() bool {
 	return s.kind == syntax.Object && len(s.properties) == 0 && s.rest != nil
 }
 
+// speaksOfOthers reports whether the schema of an object has a rule for the keys that it does not list.
+func (s *shape) speaksOfOthers() bool {
+	return declares(s.parts, "additionalProperties") || declares(s.parts, "unevaluatedProperties")
+}
+
 // item returns the slot of an array's item, or nil.
 func (s *shape) item(i int) *slot {
 	if i < len(s.prefix) {
@@ -121,72 +127,4 @@ func (s *shape) count(keyword string) int {
 		}
 	}
 	return 0
-}
-
-// tags returns the values that s allows, in canonical JSON, if it lists them all.
-func (s *slot) tags() set {
-	if len(s.options) == 1 {
-		return s.options[0].allowed
-	}
-	tags := set{}
-	for _, o := range s.options {
-		if o.allowed == nil {
-			return nil
-		}
-		for tag := range o.allowed {
-			tags[tag] = true
-		}
-	}
-	return tags
-}
-
-// disjoint reports whether a and b both list their values, and share none.
-func disjoint(a, b set) bool {
-	if len(a) > len(b) {
-		a, b = b, a
-	}
-	for tag := range a {
-		if b[tag] {
-			return false
-		}
-	}
-	return len(a) > 0
-}
-
-// distinct reports whether no value meant for one of a and b could fit the other.
-func distinct(a, b *shape) bool {
-	if a.kind&b.kind == 0 || disjoint(a.allowed, b.allowed) {
-		return true
-	}
-	return a.kind == syntax.Object && b.kind == syntax.Object && refuses(a, b) && refuses(b, a)
-}
-
-// refuses reports whether the object a takes no value meant for b.
-func refuses(a, b *shape) bool {
-	return slices.ContainsFunc(a.properties, func(p *property) bool {
-		q := b.byName[p.name]
-		if q == nil {
-			return p.required && b.rest == nil
-		}
-		return (p.required || q.required) && disjoint(p.slot.tags(), q.slot.tags())
-	})
-}
-
-// Distinct reports whether no value meant for one of docs could fit another.
-// It judges by JSON kinds, by tags, and by required keys.
-func Distinct(docs []*syntax.Value) bool {
-	var earlier []option
-	for _, doc := range docs {
-		root, err := newReader(doc).read()
-		if err != nil {
-			return false
-		}
-		for _, o := range root.options {
-			if slices.ContainsFunc(earlier, func(e option) bool { return !distinct(e.shape, o.shape) }) {
-				return false
-			}
-		}
-		earlier = append(earlier, root.options...)
-	}
-	return true
 }

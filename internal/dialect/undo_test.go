@@ -100,7 +100,7 @@ func TestUndo(t *testing.T) {
 		{"no wrapper around a string", "{}", "'1'", "'1'", ""},
 		{"wrapper in the wrong case", numbers, "{'Response':[1]}", "[1]", "Response+key_case"},
 		{"wrapper twice", numbers, "{'response':[1],'Response':[2]}", "[1]", "Response:union_ambiguous?"},
-		{"another key than the wrapper", numbers, "{'items':[1]}", "{'items':[1]}", ""},
+		{"another key than the wrapper", numbers, "{'items':[1]}", "{'items':[1]}", "response:missing"},
 		{"unknown keys beside the wrapper", numbers, "{'why':{},'response':[1],'more':2}", "[1]", ""},
 		{"stringified under the wrapper", numbers, "{'response':'[1, 2]'}", "[1,2]", "response+stringified"},
 		{"a string under the wrapper", "{'type':'string'}", "{'response':'[1]'}", "'[1]'", ""},
@@ -129,7 +129,7 @@ func TestSiblingsOfTheWrapper(t *testing.T) {
 func TestWithoutRepair(t *testing.T) {
 	for _, c := range []undoCase{
 		{"stringified", numbers, "{'response':'[1]'}", "'[1]'", ""},
-		{"wrapper in the wrong case", numbers, "{'Response':[1]}", "{'Response':[1]}", ""},
+		{"wrapper in the wrong case", numbers, "{'Response':[1]}", "{'Response':[1]}", "response:missing"},
 		{"unknown keys", counts, "{'response':[{'a':0,'key':'k','value':1,'b':0}]}", "{'k':1}", "response.0.a:extra_forbidden response.0.b:extra_forbidden"},
 		{"beside the wrapper", numbers, "{'a':0,'response':[],'b':0}", "[]", "a:extra_forbidden b:extra_forbidden"},
 	} {
@@ -257,5 +257,23 @@ func BenchmarkUndo(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+// BenchmarkPlaces maps the place of every item under one long key, at two sizes.
+func BenchmarkPlaces(b *testing.B) {
+	f := adapt(b, lists, schema.OpenAI).Form
+	for _, items := range []int{10_000, 100_000} {
+		key := strings.Repeat("k", 10*items)
+		text := js("{'response':[{'key':'" + key + "','value':[" + repeat(items, "%[1]d") + "]}]}")
+		b.Run(fmt.Sprint(items), func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				find := f.Places(text)
+				for i := range items {
+					report.Place(find([]any{key, i}))
+				}
+			}
+		})
 	}
 }

@@ -87,6 +87,8 @@ func (u *Undoer) findWrapper() bool {
 		switch isKey := u.spells(u.ahead.key, wrapperKey); {
 		case event == wait:
 			return false
+		case event == objectEnds && !mayBeBare:
+			return u.readUnwrapped()
 		case event == objectEnds, !isKey && !u.whole && mayBeBare:
 			return u.readBare()
 		case !isKey:
@@ -110,6 +112,15 @@ func (u *Undoer) findWrapper() bool {
 		}
 		return u.readUnclear()
 	}
+}
+
+// readUnwrapped reads an object that lacks "response" and cannot be the root itself.
+func (u *Undoer) readUnwrapped() bool {
+	u.issue(report.Missing, u.text[u.pos:u.ahead.scout.Pos], nil, wrapperKey)
+	if u.place != nil { // so that this issue hides the check's, about the same object
+		u.place.steps = []any{wrapperKey}
+	}
+	return u.read(nil)
 }
 
 // weighSiblings decides for an object that has other keys beside "response".

@@ -84,7 +84,7 @@ func (w *writer) members(v *syntax.Value, s *shape) {
 	}
 	if s.rest != nil {
 		v.Set("additionalProperties", w.value(s.rest))
-	} else if w.closed || declares(s.parts, "additionalProperties") || declares(s.parts, "unevaluatedProperties") {
+	} else if w.closed || s.speaksOfOthers() {
 		v.Set("additionalProperties", boolean(false))
 	}
 	if w.ordering && len(order.Items) > 0 {

@@ -159,6 +159,16 @@ func (c *Contract) choices() []*Contract {
 	return slices.Concat(c.Variants, c.others)
 }
 
+// needsKind reports whether a reply must name its variant, whose schemas are
+// docs. A raw schema's value is the same whichever it fits, so its oneOf is kept
+// unless that leaves no way to give one of them.
+func (c *Contract) needsKind(docs []*syntax.Value) bool {
+	if c.raw != nil {
+		return dialect.Shadows(c.Schema)
+	}
+	return !dialect.Distinct(docs)
+}
+
 // Wire returns the contract in the form in which a provider is sent it: in
 // dialect d, with an object at the root and a name that providers take.
 func (c *Contract) Wire(d schema.Dialect) (*Contract, error) {
@@ -172,7 +182,7 @@ func (c *Contract) Wire(d schema.Dialect) (*Contract, error) {
 	for _, choice := range c.choices() {
 		names, docs = append(names, dialect.LegalName(choice.Name)), append(docs, choice.Schema)
 	}
-	if w.envelope = c.others != nil || len(docs) > 1 && !dialect.Distinct(docs); w.envelope {
+	if w.envelope = c.others != nil || len(docs) > 1 && c.needsKind(docs); w.envelope {
 		w.Schema, w.want = dialect.Choice(names, docs), w.want|syntax.Object
 	}
 	adapted, err := dialect.Adapt(w.Schema, d)
