@@ -43,6 +43,7 @@ func TestUntidySchemas(t *testing.T) {
 		{"definitions", `{"id":"thing","properties":{"a":{"$ref":"#/definitions/s"}},"definitions":{"s":{"type":"string"}}}`, aIsString},
 		{"the other word for definitions", `{"properties":{"a":{"$ref":"#/definitions/s"}},"$defs":{"s":{"type":"string"}}}`, aIsString},
 		{"a $ref that is not escaped", `{"properties":{"a":{"$ref":"#/$defs/100% P[a b]"}},"$defs":{"100% P[a b]":{"type":"string"}}}`, aIsString},
+		{"a slash for the root", `{"type":["object","string"],"properties":{"a":{"$ref":"#/"}}}`, map[string]string{`{"a":{"a":"x"}}`: "ok", `{"a":1}`: "a union_type"}},
 		{"a $ref by id", `{"properties":{"a":{"$ref":"#s"}},"definitions":{"s":{"id":"#s","type":"string"}}}`, aIsString},
 		{"a pointer as $id", `{"$id":"#/","properties":{"a":{"$id":"#/properties/a","type":"string"}}}`, aIsString},
 		{"one id twice", `{` + draft4 + `"id":"x","properties":{"a":{"id":"x","type":"string"},"b":{"id":"x"}}}`, aIsString},
@@ -101,6 +102,9 @@ func TestWrappersAreUnwrapped(t *testing.T) {
 			t.Errorf("%s gave %s: %s", wrapper, b.Name(), b.Schema())
 		}
 	}
+	if got := bindRaw(t, `{"inputSchema":`+inner+`,"outputSchema":{"type":"string"}}`).Schema().String(); got != inner {
+		t.Errorf("a tool with no name gave %s", got)
+	}
 	for _, wrapper := range []string{
 		`{"name":"f","parameters":{"city":{"type":"string"}}}`, `{"name":"f","parameters":{}}`, `{"name":"f","parameters":"{}"}`,
 		`{"type":"function","function":{"name":"f"}}`, `{"type":"json_object"}`, `{"tools":[{"name":"f","input_schema":` + inner + `}]}`,
@@ -116,6 +120,9 @@ func TestSchemasThatOnlyLookLikeWrappers(t *testing.T) {
 		`{"$schema":"http://json-schema.org/draft-04/schema#","schema":{"type":"array"}}`,
 		`{"name":"f","definitions":{"a":{}},"parameters":{"city":1}}`,
 		`{"name":"f","schema":"http://json-schema.org/draft-04/schema#"}`,
+		`{"name":{"type":"string"},"parameters":{"type":"array"}}`,
+		`{"title":"","ssid":{"type":"string"},"function":{"type":"string"}}`,
+		`{"title":"structured_output","parameters":[{"name":"a"}]}`,
 		`{"name":"anything","description":"Any value."}`,
 	} {
 		if b := bindRaw(t, doc); b.Schema().String() != doc || b.Name() != "structured_output" || rawOutcome(t, b, "{}") != "ok" {

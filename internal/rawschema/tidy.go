@@ -192,6 +192,10 @@ func (t *tidier) tidyRef(v *syntax.Value) {
 	if !ok {
 		return
 	}
+	if pointer == "" && t.root.Get("") == nil {
+		v.Set("$ref", stringValue("#"))
+		return
+	}
 	tokens := strings.Split(pointer, "/")
 	for i, token := range tokens {
 		tokens[i] = url.PathEscape(unescapePath(token))

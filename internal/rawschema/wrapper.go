@@ -21,6 +21,9 @@ var wrapperKeys = []string{
 // The keys under which they hold a list of tools.
 var toolListKeys = []string{"tools", "functions", "functionDeclarations", "function_declarations"}
 
+// The keys under which they hold the schema of a tool's result.
+var resultKeys = []string{"outputSchema", "output_schema", "response", "returns"}
+
 // The keywords, other than those with subschemas, that can make a value fail.
 var ruleKeywords = strings.Fields(`$ref $dynamicRef $recursiveRef enum const properties patternProperties
 	dependencies dependentSchemas dependentRequired minProperties maxProperties minItems maxItems uniqueItems
@@ -40,17 +43,25 @@ func unwrap(doc *syntax.Value) (*syntax.Value, label, error) {
 	}
 	named := text(doc, "name") != "" || hasWrapperType(doc)
 	declared := cmp.Or(doc.Get("$schema"), doc.Get("definitions"), doc.Get("$defs")) != nil
-	if !named && (declared || idOf(doc) != "") {
+	if !named && (declared || idOf(doc) != "" || listsFields(doc)) {
 		return doc, label{}, nil
 	}
 	if inner, l := wrapped(doc); inner != nil {
 		return inner, l, nil
 	}
-	if key := wrapperSign(doc, named); key != "" && !declared {
+	if key := wrapperSign(doc, named); key != "" && !declared && (named || text(doc, "title") == "") {
 		return nil, label{}, fmt.Errorf("invalid schema at #/%s: this is a provider's wrapper, "+
 			"and it does not hold exactly one JSON Schema; pass the schema itself", key)
 	}
 	return doc, label{}, nil
+}
+
+// listsFields reports whether v has a schema under a key that no wrapper has.
+// Its author left out "properties", and a key such as "parameters" is a field too.
+func listsFields(v *syntax.Value) bool {
+	return slices.ContainsFunc(v.Members, func(m syntax.Member) bool {
+		return kindsByType[text(m.Value, "type")] != 0 && !slices.Contains(wrapperKeys, m.Key) && !slices.Contains(resultKeys, m.Key)
+	})
 }
 
 // wrapped returns the first schema that states a rule under v's wrapper keys, or nil.
