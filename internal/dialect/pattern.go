@@ -2,6 +2,8 @@ package dialect
 
 import (
 	"regexp"
+	"regexp/syntax"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -12,8 +14,7 @@ var repeatCount = regexp.MustCompile(`^\{([0-9]+)(?:,([0-9]*))?\}`)
 // portablePattern reports whether a provider takes an ECMA-262 pattern: one
 // with no lookaround, backreference, word boundary or large count. For a
 // grammar it also respells the pattern, with the same meaning, in the few
-// constructs that llama.cpp compiles. That takes only anchored patterns, and
-// padding one with "any text" would let the model write past the closing quote.
+// constructs that llama.cpp compiles. That takes only anchored patterns.
 func portablePattern(source string, grammar bool) (string, bool) {
 	p := patternWriter{rest: source, grammar: grammar, ok: true}
 	var branches []string
@@ -30,10 +31,33 @@ func portablePattern(source string, grammar bool) (string, bool) {
 		source = "^" + source + "$"
 	}
 	// What RE2 refuses, other engines without backtracking are likely to refuse too.
-	if _, err := regexp.Compile(source); err != nil {
+	parsed, err := syntax.Parse(source, syntax.Perl)
+	if err != nil || grammar && matchesEscaped(parsed) {
 		return "", false
 	}
 	return source, true
+}
+
+// matchesEscaped reports whether a pattern can match a character that JSON must
+// escape. llama.cpp applies a pattern to the text between the quotes as it is
+// written, so such a pattern lets the model break the JSON.
+func matchesEscaped(re *syntax.Regexp) bool {
+	within := func(low, high rune) bool {
+		return low < ' ' || low <= '"' && '"' <= high || low <= '\\' && '\\' <= high
+	}
+	switch re.Op {
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return true
+	case syntax.OpLiteral:
+		return slices.ContainsFunc(re.Rune, func(r rune) bool { return within(r, r) })
+	case syntax.OpCharClass:
+		for span := range slices.Chunk(re.Rune, 2) {
+			if within(span[0], span[1]) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(re.Sub, matchesEscaped)
 }
 
 type patternWriter struct {

@@ -13,7 +13,7 @@ func TestPortablePattern(t *testing.T) {
 		portable           bool
 	}{
 		{`^[A-Z]{3}$`, `^[A-Z]{3}$`, true},
-		{`^\d+\.\D\w$`, `^[0-9]+\.[^0-9][A-Za-z0-9_]$`, true},
+		{`^\d+\.\w$`, `^[0-9]+\.[A-Za-z0-9_]$`, true},
 		{`^[\w\.\-]+?\/(?:a|b)$`, `^[A-Za-z0-9_.\x2D]+/(a|b)$`, true},
 		{`^[\d-x]$`, `^[0-9\x2Dx]$`, true},
 		{`^a$|^b$`, `^(a|b)$`, true},
@@ -22,6 +22,13 @@ func TestPortablePattern(t *testing.T) {
 		{`abc`, "", true},
 		{`^a\$`, "", true},
 		{`^\S+$`, "", true},
+		{`^.+$`, "", true},
+		{`^[^@]+@[a-z]+$`, "", true},
+		{`^\D$`, "", true},
+		{`^[ -~]$`, "", true},
+		{`^(a|b")$`, "", true},
+		{`^a\\b$`, "", true},
+		{`^a\nb$`, "", true},
 		{`^a{2000}$`, "", false},
 		{`^(?=a)a$`, "", false},
 		{`^(a)\1$`, "", false},
@@ -44,10 +51,10 @@ func TestRespelledPatternsMatchTheSame(t *testing.T) {
 	for range 3000 {
 		source := "^"
 		for range 1 + d.IntN(4) {
-			term := d.pick(`a`, `\d`, `\W`, `\-`, `\.`, `.`, `(?:a|1)`, `\\`, `]`, `$|^a`, "[", "[", "[^")
+			term := d.pick(`a`, `\d`, `\w`, `\-`, `\.`, `(?:a|1)`, `]`, `$|^a`, "[", "[", "[")
 			if term[0] == '[' {
 				for range 1 + d.IntN(3) {
-					term += d.pick(`a`, `-`, `\d`, `\w`, `\-`, `\^`, `\]`, `\.`, `[`, `+`, `\\`, `\n`)
+					term += d.pick(`a`, `-`, `\d`, `\w`, `\-`, `\^`, `\]`, `\.`, `[`, `+`)
 				}
 				term += "]"
 			}

@@ -36,6 +36,7 @@ type ratio struct {
 type tree struct {
 	Code   string          `json:"code" jsonschema:"pattern=^\\d{3}$"`
 	Digit  string          `json:"digit" jsonschema:"pattern=[0-9]"`
+	Mail   string          `json:"mail" jsonschema:"pattern=^[^@]*@?.*$"`
 	Note   string          `json:"note" validate:"max=5000"`
 	Counts map[string]bool `json:"counts,omitempty"`
 	Child  *tree           `json:"child,omitempty"`
