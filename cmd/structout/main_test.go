@@ -180,6 +180,14 @@ func TestSchemaForAProvider(t *testing.T) {
 	expect(t, run(t, nil, "schema", `{"name":"f","parameters":{"type":"object"}}`), result{0, "{\n  \"type\": \"object\"\n}\n", ""})
 }
 
+func TestSchemaTakesTheFlagOfParse(t *testing.T) {
+	given := files{"list.json": `{"type":"array"}`}
+	expect(t, run(t, given, "schema --schema list.json", ""), result{0, "{\n  \"type\": \"array\"\n}\n", ""})
+	if got := run(t, given, "schema --schema list.json s.json", ""); got.Code != 2 || !strings.Contains(got.Stderr, "name the schema once") {
+		t.Errorf("two schemas gave %+v", got)
+	}
+}
+
 const log = `{"reply":"{\"name\":\"Åse 😀\",\"age\":1,\"city\":\"Tromsø\"}"}
 {"reply":"Here: {'name':'Bo','age':'2'}"}
 {"reply":{"name":"Cy","age":3,"tags":[1,2]}}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -57,6 +59,7 @@ func (f *schemaFlags) bind(name string, opts ...structout.BindOption) (*binding,
 
 func newSchema() *cobra.Command {
 	var flags schemaFlags
+	var file string
 	cmd := &cobra.Command{
 		Use:   "schema [--for PROVIDER] [FILE]",
 		Short: "Print a schema as a provider accepts it",
@@ -66,7 +69,10 @@ Without --for, the schema is only checked, unwrapped and tidied.`,
 		Example: "  structout schema --for openai s.json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			b, err := flags.bind(fileArg(args))
+			if file != "" && len(args) > 0 {
+				return errors.New("name the schema once: with --schema, or as the argument")
+			}
+			b, err := flags.bind(cmp.Or(file, fileArg(args)))
 			if err != nil {
 				return err
 			}
@@ -81,6 +87,7 @@ Without --for, the schema is only checked, unwrapped and tidied.`,
 			return err
 		},
 	}
+	cmd.Flags().StringVarP(&file, "schema", "s", "", "the JSON Schema `FILE`, in place of the argument")
 	flags.register(cmd, "adapt the schema to `PROVIDER`")
 	return cmd
 }
