@@ -1,10 +1,10 @@
 package structout
 
 import (
-	"strings"
 	"sync"
 
 	"github.com/structout/structout/internal/prompt"
+	"github.com/structout/structout/internal/syntax"
 )
 
 // The answers that spare a model from inventing a value.
@@ -67,11 +67,6 @@ func addWayOut[T, W any](r *Reader[T], strict *strictSet, bind func() (*Binding[
 
 // saysNothing reports whether text is how a model gives no value unprompted.
 func saysNothing(text string) bool {
-	text = strings.TrimSpace(text)
-	if strings.HasPrefix(text, "<think>") {
-		if _, after, closed := strings.Cut(text, "</think>"); closed {
-			text = strings.TrimSpace(after)
-		}
-	}
+	text = syntax.AfterReasoning(text)
 	return text == "" || text == "null"
 }

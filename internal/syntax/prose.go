@@ -5,14 +5,6 @@ import (
 	"unicode/utf8"
 )
 
-// reasoningTags are the pairs of tags that models put around their thinking.
-var reasoningTags = [...][2]string{
-	{"<think>", "</think>"}, {"<thinking>", "</thinking>"},
-	{"<thought>", "</thought>"}, {"<thoughts>", "</thoughts>"},
-	{"<reasoning>", "</reasoning>"}, {"<scratchpad>", "</scratchpad>"},
-	{"<seed:think>", "</seed:think>"}, {"[THINK]", "[/THINK]"},
-}
-
 // Event is what a scan of the text around values stops at.
 type Event uint8
 
@@ -106,7 +98,7 @@ func (p *prose) step(text string, final bool) Event {
 		return onward
 	case '`', '~':
 		return p.fence(text, final)
-	case '<', '[':
+	case '<', '[', triangle:
 		if event, ok := p.tag(text, final); ok {
 			return event
 		}
@@ -138,7 +130,7 @@ func (p *prose) step(text string, final bool) Event {
 
 // marksProse holds the bytes at which step has something to decide.
 var marksProse = func() (marks [256]bool) {
-	for _, c := range []byte("{}[]<`~\"\n") {
+	for _, c := range append([]byte("{}[]<`~\"\n"), triangle) {
 		marks[c] = true
 	}
 	return marks
@@ -231,41 +223,26 @@ func (p *prose) fence(text string, final bool) Event {
 
 // tag deals with a reasoning tag, or with a wrapper such as <answer>.
 func (p *prose) tag(text string, final bool) (_ Event, ok bool) {
+	if event, ok := p.reasoningTag(text, final); ok {
+		return event, true
+	}
 	head := text[p.pos:min(p.pos+lookahead, len(text))]
-	if c := at(head, 1); head[0] == '[' && c != 0 && c|0x20 != 't' && c != '/' {
-		// Waiting for the end of a tag would hold back the start of every list.
+	if head[0] != '<' {
 		return End, false
 	}
-	size := strings.IndexByte(head, closerOf(head[0])) + 1
+	size := strings.IndexByte(head, '>') + 1
 	if size == 0 {
 		return End, !final && len(head) < lookahead && !strings.ContainsAny(head, " ,\n{")
 	}
 	if named, known := isNamedTag(text, p.pos, p.pos+size, final); named || !known {
 		return End, !known
 	}
-	for _, pair := range reasoningTags {
-		switch {
-		case strings.EqualFold(head[:size], pair[0]):
-			p.note(EditThink, p.pos)
-			p.pos, p.until, p.reasoning = p.pos+size, pair[1], true
-			return onward, true
-		case strings.EqualFold(head[:size], pair[1]):
-			return p.discardTo(p.pos + size), true
-		}
-	}
-	if head[0] == '[' || !isLetter(at(head, 1)) || strings.ContainsAny(head[:size], "{[\" ") {
+	if !isLetter(at(head, 1)) && at(head, 1) != '|' || strings.ContainsAny(head[:size], "{[\" ") {
 		return End, false
 	}
 	p.note(EditProse, p.pos)
 	p.pos, p.inSentence, p.inLine = p.pos+size, false, false
 	return onward, true
-}
-
-// discardTo starts afresh after a closing tag that had no opening one.
-func (p *prose) discardTo(pos int) Event {
-	*p = prose{want: p.want, pos: pos}
-	p.note(EditThink, 0)
-	return Discard
 }
 
 func (p *prose) skipBlock(text string, final bool) Event {
@@ -301,7 +278,7 @@ func (p *prose) skipDebris(text string, final bool) Event {
 		p.debrisString = !p.debrisString
 	case c == '\\' && p.debrisString:
 		p.pos++
-	case c == '<' && (!p.debrisString || closesReasoningLine(text[p.pos:])):
+	case (c == '<' || c == triangle) && (!p.debrisString || closesReasoningLine(text[p.pos:])):
 		if event, ok := p.tag(text, final); ok {
 			return event
 		}
@@ -316,11 +293,4 @@ func (p *prose) skipDebris(text string, final bool) Event {
 	}
 	p.pos++
 	return onward
-}
-
-// closesReasoningLine tells the tag from the same text inside a string, where
-// valid JSON cannot follow it with a line break.
-func closesReasoningLine(text string) bool {
-	rest, ok := strings.CutPrefix(text, "</think>")
-	return ok && (at(rest, 0) == '\n' || at(rest, 0) == '\r')
 }
