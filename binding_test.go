@@ -237,6 +237,48 @@ func TestEmbeddedValidateMethodsAreNotLost(t *testing.T) {
 	}](t, "Validate method of the embedded evens")
 }
 
+func TestEmbeddedUnmarshalersLeaveNoFieldZero(t *testing.T) {
+	type dated struct {
+		time.Time
+		Total int `json:"total"`
+	}
+	unbindable[dated](t, "UnmarshalJSON from the embedded Time", "cannot fill Total")
+	unbindable[struct{ dated }](t, "cannot fill Total")
+	unbindable[struct {
+		netip.Addr
+		Port int
+	}](t, "UnmarshalText from the embedded Addr", "cannot fill Port")
+	unbindable[struct{ *big.Int }](t, "would be nil")
+
+	type stamp struct {
+		time.Time
+		Cached string `json:"-"`
+	}
+	if got, err := structout.Parse[stamp](`"2025-03-01T00:00:00Z"`); err != nil || got.Year() != 2025 {
+		t.Errorf("a wrapper with nothing else to fill gave %v, %v", got, err)
+	}
+	if got, err := structout.Parse[ownReader](`7`); err != nil || got.Total != 7 {
+		t.Errorf("a method of its own gave %+v, %v", got, err)
+	}
+	if got, err := structout.Parse[ownReaderOf[int]](`7`); err != nil || got.Total != 7 {
+		t.Errorf("a generic method of its own gave %+v, %v", got, err)
+	}
+}
+
+type ownReader struct {
+	time.Time
+	Total int
+}
+
+func (r *ownReader) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &r.Total) }
+
+type ownReaderOf[T any] struct {
+	time.Time
+	Total T
+}
+
+func (r *ownReaderOf[T]) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &r.Total) }
+
 type checkedToo struct{ N int }
 
 func (checkedToo) Validate() error { return nil }

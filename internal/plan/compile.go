@@ -236,9 +236,9 @@ func (c *compiler) kindOf(t reflect.Type) (Kind, error) {
 	kind, plain := plainKinds[t.Kind()]
 	switch pointer := reflect.PointerTo(t); {
 	case pointer.Implements(jsonUnmarshaler):
-		return JSON, nil
+		return JSON, checkEmbeddedUnmarshal(t, jsonUnmarshaler)
 	case pointer.Implements(textUnmarshaler):
-		return Text, nil
+		return Text, checkEmbeddedUnmarshal(t, textUnmarshaler)
 	case kind == Slice && t.Elem().Kind() == reflect.Uint8 && reflect.PointerTo(t.Elem()).NumMethod() == 0:
 		return Bytes, nil
 	case plain:

@@ -23,7 +23,7 @@ func (c *compiler) object(t reflect.Type) (*Object, error) {
 	if len(l.members) == 0 && slices.ContainsFunc(reflect.VisibleFields(t), isHidden) {
 		return nil, fmt.Errorf("%s has no exported field to fill: export its fields, or give it an UnmarshalJSON method", t)
 	}
-	if err := checkPromotion(t); err != nil {
+	if err := checkEmbeddedValidate(t); err != nil {
 		return nil, err
 	}
 	o := &Object{Label: cmp.Or(TypeName(t), "object"), Fields: []Field{}, Embedded: l.embedded, byName: map[string]int{}, byFold: map[string]int{}}
@@ -47,20 +47,6 @@ func (c *compiler) object(t reflect.Type) (*Object, error) {
 	}
 	c.place = outer
 	return o, nil
-}
-
-// checkPromotion refuses a struct whose embedded Validate methods would never run.
-func checkPromotion(t reflect.Type) error {
-	if _, validates := method[Validator](t); validates {
-		return nil
-	}
-	for field := range t.Fields() {
-		_, validates := method[Validator](field.Type)
-		if field.Anonymous && field.Tag.Get("json") == "" && (validates || field.Type.Implements(reflect.TypeFor[Validator]())) {
-			return fmt.Errorf("the Validate method of the embedded %s is hidden by another: give %s one that calls it", field.Name, t)
-		}
-	}
-	return nil
 }
 
 func isHidden(f reflect.StructField) bool { return !f.IsExported() && f.Name != "_" && !f.Anonymous }
