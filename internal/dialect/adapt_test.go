@@ -69,6 +69,7 @@ func TestKeywords(t *testing.T) {
 		{"anyOf beside type", a, "{'type':'string','anyOf':[{'format':'date'},{'format':'time'}]}", "{'anyOf':[{'type':'string','format':'date'},{'type':'string','format':'time'}]}", ""},
 		{"allOf", o, "{'allOf':[{'type':'number','minimum':1,'multipleOf':2},{'type':'integer','minimum':3,'multipleOf':3}]}", "{'type':'integer','description':'A multiple of 3.','minimum':3,'multipleOf':2}", "allOf/1/multipleOf"},
 		{"not", a, "{'type':'string','not':{'const':'a'}}", "{'type':'string','description':'Must not match the schema {~const~:~a~}.'}", "not"},
+		{"a branch that nothing fits", o, "{'anyOf':[{'not':{}},{'type':'string'}]}", "{'type':'string'}", ""},
 		{"nothing fits", o, "false", "{'type':'null'}", "not"},
 		{"reference to outside", g, "{'$ref':'https://json-schema.org/draft/2020-12/schema'}", "{'type':'string'," + strings.TrimSuffix(anyJSON, "'") + " Must match the schema at https://json-schema.org/draft/2020-12/schema.'}", "$ref"},
 		{

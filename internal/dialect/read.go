@@ -126,6 +126,8 @@ func (r *reader) gather(c *conjunction, v *syntax.Value, notes []note) []note {
 				c.loose = append(c.loose, rule{m.Key, m.Value, v})
 			}
 		case hidden:
+		case m.Key == "not": // zod writes an optional value as anyOf {"not": {}} and its type
+			c.never = c.never || isTrue(m.Value) || m.Value.Kind == syntax.Object && len(m.Value.Members) == 0
 		case m.Key == "properties": // here, so that merged properties keep the order of the text
 			c.parts = append(c.parts, v)
 		case m.Key == "allOf" || isUnion && len(m.Value.Items) == 1:
