@@ -53,6 +53,8 @@ func TestKeywords(t *testing.T) {
 		{"untyped", g, "true", "{'type':'string'," + anyJSON + "}", ""},
 		{"object without properties", a, "{'type':'object','properties':{}}", "{'type':'string','description':'A JSON object, written in a string.'}", ""},
 		{"tuple", g, "{'type':'array','items':[{'type':'string'},{'type':'integer'}]}", "{'type':'array','prefixItems':[{'type':'string'},{'type':'integer'}],'maxItems':2}", ""},
+		{"open tuple of one item", o, "{'type':'array','items':[{'type':'string'}]}", "{'type':'array','items':{'type':'string'}}", ""},
+		{"closed tuple of one item", o, "{'type':'array','items':[{'type':'string'}],'additionalItems':false}", "{'type':'array','items':{'type':'string'},'maxItems':1}", ""},
 		{"tuple of one type", o, "{'prefixItems':[{'type':'number'},{'type':'number'}],'items':false}", "{'type':'array','items':{'type':'number'},'maxItems':2}", ""},
 		{"tuple as a list", o, "{'prefixItems':[{'type':'string'},{'type':'integer'}]}", "{'type':'array','description':'The items match these schemas, in order: [{~type~:~string~},{~type~:~integer~}].','items':{'anyOf':[{'type':'string'},{'type':'integer'}]},'maxItems':2}", "prefixItems"},
 		{"const", g, "{'const':'x'}", "{'type':'string','enum':['x']}", ""},

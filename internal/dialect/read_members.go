@@ -26,6 +26,9 @@ func (r *reader) fillArray(s *shape) {
 		if i == length && len(schemas) == 0 {
 			schemas = keywordValues(s.parts, "unevaluatedItems")
 			if len(schemas) == 0 && length > 0 && s.count("minItems") <= length && !declares(s.parts, "contains") {
+				if length == 1 { // generators write "items": [X] for a list of X
+					s.prefix, s.rest = nil, s.prefix[0]
+				}
 				return
 			}
 			if declares(s.parts, "contains") {
