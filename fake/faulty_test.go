@@ -188,3 +188,11 @@ func TestFaultyModelKeepsRunsApart(t *testing.T) {
 		t.Errorf("%d requests, want one for each run and one for each fault", got)
 	}
 }
+
+func TestWrongTypeSparesTheEnvelope(t *testing.T) {
+	model := fake.NewFaultyModel(fake.NewSchemaModel(1).WithProfile(chat.Profile{Native: true}), fake.FaultWrongType)
+	res, err := structout.Generate(t.Context(), model, structout.NativeOutput[string]{AllowDecline: true}, question)
+	if err != nil || describe(res.Attempts[0]) != "1 string_type" {
+		t.Errorf("first %v, then %v", describe(res.Attempts[0]), err)
+	}
+}

@@ -237,3 +237,27 @@ func TestSchemaModelTakesRequestsBuiltByHand(t *testing.T) {
 		t.Errorf("with a broken schema: %v", err)
 	}
 }
+
+func TestSchemaModelMeetsRulesWithNoKeyword(t *testing.T) {
+	type Codes struct {
+		IP     string `validate:"ip"`
+		UUID3  string `validate:"uuid3"`
+		UUID5  string `validate:"uuid5"`
+		UUID7  string `validate:"uuid7"`
+		ULID   string `validate:"ulid"`
+		ISBN   string `validate:"isbn"`
+		ISBN10 string `validate:"isbn10"`
+		ISBN13 string `validate:"isbn13"`
+		ISSN   string `validate:"issn"`
+		BIC    string `validate:"bic"`
+		Card   string `validate:"credit_card"`
+		Luhn   string `validate:"luhn_checksum"`
+		Cron   string `validate:"cron"`
+		JSON   string `validate:"json"`
+		JWT    string `validate:"jwt"`
+		Base64 string `validate:"base64url"`
+		Data   string `validate:"datauri"`
+		Wide   string `validate:"multibyte"`
+	}
+	rightFirstTime(t, bind[Codes](t))
+}

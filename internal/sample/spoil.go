@@ -122,7 +122,8 @@ func (s *Schema) spoil(v *syntax.Value, changes func(place) []*syntax.Value, err
 			if !p.wraps {
 				return spoilt
 			}
-			if fallback == nil && p.loc[len(p.loc)-1] != "kind" {
+			// What stands in an envelope's place may be read as a bare value.
+			if fallback == nil && p.loc[len(p.loc)-1] != "kind" && !p.wrapsMembers() {
 				fallback = spoilt
 			}
 		}

@@ -1,10 +1,8 @@
 package sample
 
 import (
-	"cmp"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -89,21 +87,6 @@ func (m *maker) filler(least, most int) string {
 		text = append(text, pick(m, words)...)
 	}
 	return string(text[:min(len(text), most)])
-}
-
-// example finds the one in the sentence that describes a validate rule, such as
-// "Input should be an ISO 4217 currency code such as EUR".
-var example = regexp.MustCompile(`Input should be [^.]*?(?:\.\d+[^.]*?)?(?:such as (\S+?)\.?(?:\s|$)|in the same form as '([^']+)'|one of these, in any case: (\w+)|'([^']+)')`)
-
-// shownIn returns the examples that descriptions give for rules that have no keyword.
-func shownIn(r rules) []string {
-	var texts []string
-	for _, description := range r.all("description") {
-		for _, found := range example.FindAllStringSubmatch(description.Text, -1) {
-			texts = append(texts, cmp.Or(found[1:]...))
-		}
-	}
-	return texts
 }
 
 // formatted returns a text in a format or an encoding, or "" for an unknown one.
