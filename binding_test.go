@@ -529,3 +529,12 @@ func TestRawSchemaFillsAStruct(t *testing.T) {
 	_, err = structout.BindSchema[[]int]([]byte(doc))
 	wantText(t, err, "cannot hold")
 }
+
+func TestTextOutsideASCIIReadsAsInPydantic(t *testing.T) {
+	got, err := structout.Parse[time.Time]("\"2025-03-04T05:06:07\u221205:00\"")
+	if _, offset := got.Zone(); err != nil || offset != -5*3600 {
+		t.Errorf("a minus sign in the zone gave %v, %v", got, err)
+	}
+	_, err = structout.Parse[map[string]int]("{\"👩\u200d🔧\": null, \"a\\nb\": null}")
+	wantText(t, err, "\n👩\u200d🔧\n", "\n\"a\\nb\"\n")
+}

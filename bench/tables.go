@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"iter"
 	"strings"
@@ -46,11 +47,14 @@ func ratioRows(rounds int) ([][]string, error) {
 	response := strings.Replace(payload.EntitiesJSON, "entities", "response", 1)
 	small, large := payload.Entities10KJSON, payload.EntitiesJSON
 	fenced := "Here is the invoice that you asked for:\n\n```json\n" + payload.InvoiceJSON + "\n```\n\nTell me if you need anything else."
+	invoice, data := parse[payload.Invoice](payload.InvoiceJSON, true), []byte(payload.InvoiceJSON)
+	valid := &job{run: func() error { return expect(json.Valid(data), nil) }}
 	rows := [][]string{{"work", "time", "memory"}}
 	for _, r := range []ratio{
-		{"the invoice in a fence with prose, to the clean one", parse[payload.Invoice](fenced, true), parse[payload.Invoice](payload.InvoiceJSON, true), 1, 1},
+		{"the invoice in a fence with prose, to the clean one", parse[payload.Invoice](fenced, true), invoice, 1, 1},
 		{"10 MB of entities to 100 KB, for each byte", parse[entities](payload.RepeatEntities(100), true), parse[entities](large, true), 100, 1},
-		{"two goroutines on one binding to one, for each parse", together(2), together(1), 2, 2},
+		{"two goroutines on one binding to one, for each parse", together(2, invoice), together(1, invoice), 2, 2},
+		{"the same for `json.Valid`, which shares nothing", together(2, valid), together(1, valid), 2, 2},
 		{"`Partial`, 100 KB, to one `Parse`", partial(typed, large), whole(typed, large), 1, 1},
 		{"the same in a dialect's form", partial(wrapped, response), whole(wrapped, response), 1, 1},
 		{"the same with a raw schema", partial(raw, large), whole(raw, large), 1, 1},
@@ -73,9 +77,8 @@ func whole[T any](b *structout.Binding[T], reply string) *job {
 	}}
 }
 
-// together parses the invoice a thousand times on each of several goroutines.
-func together(goroutines int) *job {
-	one := parse[payload.Invoice](payload.InvoiceJSON, true)
+// together runs one a thousand times on each of several goroutines.
+func together(goroutines int, one *job) *job {
 	return &job{run: func() error {
 		var group sync.WaitGroup
 		errs := make([]error, goroutines)

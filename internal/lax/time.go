@@ -106,6 +106,9 @@ func cutSeconds(s string) (seconds time.Duration, rest, reason string) {
 }
 
 func zoneOffset(s string) (seconds int, reason string) {
+	if rest, ok := strings.CutPrefix(s, "\u2212"); ok { // the minus sign of ISO 8601
+		s = "-" + rest
+	}
 	end := 1
 	if s[0] != 'Z' && s[0] != 'z' {
 		if end = 5; len(s) > 3 && s[3] == ':' {

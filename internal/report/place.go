@@ -20,7 +20,7 @@ func Place(loc []any) string {
 			part = fmt.Sprint(step)
 		}
 		switch part = Shorten(part, mostKey); {
-		case strings.ContainsFunc(part, func(r rune) bool { return !unicode.IsGraphic(r) }):
+		case strings.ContainsFunc(part, func(r rune) bool { return !unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r) }):
 			part = strconv.Quote(part)
 		case strings.Contains(part, "."):
 			part = "`" + part + "`"
