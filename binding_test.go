@@ -538,3 +538,34 @@ func TestTextOutsideASCIIReadsAsInPydantic(t *testing.T) {
 	_, err = structout.Parse[map[string]int]("{\"👩\u200d🔧\": null, \"a\\nb\": null}")
 	wantText(t, err, "\n👩\u200d🔧\n", "\n\"a\\nb\"\n")
 }
+
+type extended struct {
+	Age int `json:"age,omitempty"`
+}
+
+func (extended) JSONSchemaExtend(s *jsonschema.Schema) { s.Properties.Value("age").Minimum = "0" }
+
+func TestAKeyInTheWrongCaseMeetsTheRulesOfSchemaMethods(t *testing.T) {
+	refuses[extended](t, `{"AGE":-7}`, "age greater_than_equal")
+	if got, repairs, err := bind[extended](t).Inspect(`{"AGE":7}`); err != nil || got.Age != 7 || len(repairs) != 1 {
+		t.Errorf("got %+v, %v, %v", got, repairs, err)
+	}
+}
+
+type unmarshaled struct {
+	Age int `json:"age,omitempty" jsonschema:"minimum=0"`
+}
+
+func (u *unmarshaled) UnmarshalJSON(data []byte) error {
+	type plain unmarshaled
+	return json.Unmarshal(data, (*plain)(u))
+}
+
+func TestAnUnmarshalerGetsOnlyKeysThatItsSchemaJudged(t *testing.T) {
+	for _, opts := range [][]structout.BindOption{nil, {structout.Strict()}} {
+		refuses[unmarshaled](t, `{"AGE":-7}`, "age greater_than_equal", opts...)
+		if got, err := structout.Parse[unmarshaled](`{"age":5,"AGE":-7}`, opts...); err != nil || got.Age != 5 {
+			t.Errorf("got %+v, %v", got, err)
+		}
+	}
+}

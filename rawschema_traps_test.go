@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/structout/structout"
 )
 
@@ -160,5 +162,36 @@ func TestSchemaThatLoopsEverywhereReachesALimit(t *testing.T) {
 	_, err := bindRaw(t, `{"$ref":"#/$defs/d0","$defs":{`+strings.Join(defs, ",")+`}}`).Parse("{}")
 	if !errors.Is(err, structout.ErrLimit) {
 		t.Errorf("got %v, want ErrLimit", err)
+	}
+}
+
+func TestAStructTakesOnlyKeysThatTheSchemaJudged(t *testing.T) {
+	const doc = `{"properties":{"age":{"minimum":0},"name":{"maxLength":3},"pets":{"items":{"$ref":"#"}},
+		"notes":{"properties":{"a":{}}},"home":{"anyOf":[{"properties":{"zip":{"maxLength":4}}},{"type":"null"}]}}}`
+	type home struct{ Zip, City string }
+	type owner struct {
+		Age   int `json:"age"`
+		Name  string
+		Pets  []owner
+		Notes map[string]int
+		Home  *home
+	}
+	for _, opts := range [][]structout.BindOption{nil, {structout.Strict()}} {
+		b, err := structout.BindSchema[owner]([]byte(doc), opts...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for reply, want := range map[string]owner{
+			`{"AGE":-7}`:                             {},
+			`{"age":5,"AGE":-7}`:                     {Age: 5},
+			`{"name":"Bo","Name":"Bartholomew"}`:     {Name: "Bo"},
+			`{"pets":[{"age":1},{"Age":-7}]}`:        {Pets: []owner{{Age: 1}, {}}},
+			`{"home":{"ZIP":"12345","city":"Oslo"}}`: {Home: &home{City: "Oslo"}},
+			`{"notes":{"A":1},"Age":-7}`:             {Notes: map[string]int{"A": 1}},
+		} {
+			if got, err := b.Parse(reply); err != nil || !cmp.Equal(got, want) {
+				t.Errorf("%s: got %+v, %v", reply, got, err)
+			}
+		}
 	}
 }

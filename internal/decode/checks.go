@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 
 	"github.com/structout/structout/internal/plan"
+	"github.com/structout/structout/internal/rawschema"
 	"github.com/structout/structout/internal/report"
 	"github.com/structout/structout/internal/rule"
 	"github.com/structout/structout/internal/syntax"
@@ -62,7 +63,7 @@ func (d *decoder) stated(n *plan.Node, v reflect.Value) bool {
 		return false
 	}
 	tree := syntax.Tree(json)
-	result, err := n.Stated.Check(tree, d.Mode, d.MaxDepth-d.depth)
+	result, err := d.checkStated(n, tree)
 	if err != nil {
 		d.err = &LimitError{err.Error()}
 		return false
@@ -75,6 +76,27 @@ func (d *decoder) stated(n *plan.Node, v reflect.Value) bool {
 	}
 	d.pos = start
 	return d.byKind(n, v)
+}
+
+// checkStated also judges each key in the wrong case as the field that will take it.
+func (d *decoder) checkStated(n *plan.Node, tree *syntax.Value) (rawschema.Result, error) {
+	// An UnmarshalJSON method most likely calls encoding/json, which takes any
+	// case in every mode, and the last of two. So it gets only the judged keys.
+	byMethod := n.Kind == plan.JSON
+	result, err := n.Stated.Check(tree, d.Mode, d.MaxDepth-d.depth)
+	if err != nil || result.Count() > 0 || !d.foldsKeys() && !byMethod {
+		return result, err
+	}
+	respelt := n.Stated.Respelt(result.Value)
+	if respelt == nil {
+		return result, nil
+	}
+	again, err := n.Stated.Check(respelt, d.Mode, d.MaxDepth-d.depth)
+	if err != nil || again.Count() > 0 || byMethod {
+		again.Repairs = append(result.Repairs, again.Repairs...)
+		return again, err
+	}
+	return result, nil
 }
 
 func (d *decoder) holds(r *rule.Rule, v reflect.Value, parent any) bool {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/structout/structout/internal/decode"
 	"github.com/structout/structout/internal/dialect"
-	"github.com/structout/structout/internal/plan"
 	"github.com/structout/structout/internal/report"
 	"github.com/structout/structout/internal/syntax"
 )
@@ -174,21 +173,12 @@ func (c *Contract) judgePlain(json string, v reflect.Value) Verdict {
 		return verdict
 	}
 	if result.Value != tree {
-		json = result.Value.JSON()
+		json = ""
 	}
-	if c.node.Kind == plan.Any || c.Type == mapOfAny && result.Value.Kind == syntax.Object {
-		if value := result.Value.Any(); value != nil {
-			v.Set(reflect.ValueOf(value))
-		}
-		return verdict
-	}
-	// Lax, since the schema's integers include 3.0.
-	held := c.decodeClean(json, v, report.Lax)
+	held := c.hold(result.Value, json, v)
 	verdict.Issues, verdict.Omitted, verdict.Err = held.Issues, held.Omitted, held.Err
 	return verdict
 }
-
-var mapOfAny = reflect.TypeFor[map[string]any]()
 
 // decodeClean decodes JSON that an earlier step has made, and promises to be clean.
 func (c *Contract) decodeClean(json string, v reflect.Value, mode report.Mode) Verdict {

@@ -106,6 +106,17 @@ func (v *Value) Clone() *Value {
 	return &c
 }
 
+// Prune removes the members, at any depth, that have one of these values.
+func (v *Value) Prune(values map[*Value]bool) {
+	v.Members = slices.DeleteFunc(v.Members, func(m Member) bool { return values[m.Value] })
+	for _, m := range v.Members {
+		m.Value.Prune(values)
+	}
+	for _, item := range v.Items {
+		item.Prune(values)
+	}
+}
+
 // JSON returns v as compact JSON.
 func (v *Value) JSON() string { return string(v.appendJSON(nil, false)) }
 
