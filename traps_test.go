@@ -279,6 +279,9 @@ func TestT24QuotedNumbersHaveAPattern(t *testing.T) {
 	}
 	accepts(t, `{"n":"12"}`, value{12}, structout.Strict())
 	refuses[value](t, `{"n":"0"}`, "n greater_than_equal")
+	refuses[struct {
+		B bool `json:"b,string"`
+	}](t, `{"b":"1"}`, "b bool_parsing", structout.Strict())
 	unbindable[struct {
 		S string `json:"s,string"`
 	}](t, ".S", "remove")

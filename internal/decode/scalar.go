@@ -106,7 +106,7 @@ func (d *decoder) unquote(n *plan.Node, json string, parse func(string) (string,
 	content := syntax.Unescape(json[1 : len(json)-1])
 	coerced, ok := parse(content)
 	switch {
-	case n.Quoted && ok && (coerced == content || syntax.NumberEnd(content, 0) == len(content) && n.Kind != plan.Int):
+	case n.Quoted && ok && (coerced == content || syntax.NumberEnd(content, 0) == len(content) && n.Kind != plan.Int && n.Kind != plan.Bool):
 	case n.Enum != nil && (d.Mode != report.Mend || !ok):
 		return "", n.NotInEnum
 	case d.Mode == report.Strict && !n.Quoted:
