@@ -85,7 +85,7 @@ func (r redactor) message(m *chat.Message) {
 func (r redactor) document(doc json.RawMessage) json.RawMessage {
 	tree, err := syntax.ParseDocument(doc)
 	if err != nil {
-		tree = &syntax.Value{Kind: syntax.String, Text: string(doc)}
+		tree = syntax.NewString(string(doc))
 	}
 	r.strings(tree)
 	return json.RawMessage(tree.JSON())

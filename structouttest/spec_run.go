@@ -158,7 +158,7 @@ func (f *specFile) generator(outputs []string, types map[string]goType) (generat
 			continue
 		}
 		doc := syntax.Tree(string(f.Schemas[name]))
-		doc.Set("title", &syntax.Value{Kind: syntax.String, Text: name})
+		doc.Set("title", syntax.NewString(name))
 		schemas = append(schemas, doc)
 	}
 	switch {

@@ -39,7 +39,7 @@ func Encode(v any) (JSON, error) {
 }
 
 // String returns the JSON string that holds s.
-func String(s string) JSON { return JSON{&syntax.Value{Kind: syntax.String, Text: s}} }
+func String(s string) JSON { return JSON{syntax.NewString(s)} }
 
 // Array returns the JSON array of items.
 func Array(items ...JSON) JSON {
@@ -62,16 +62,14 @@ func (j JSON) Get(keys ...string) JSON {
 func (j JSON) Exists() bool { return j.v != nil && j.v.Kind != syntax.Null }
 
 // IsObject reports whether j is an object.
-func (j JSON) IsObject() bool { return j.is(syntax.Object) }
+func (j JSON) IsObject() bool { return j.v.Is(syntax.Object) }
 
 // IsString reports whether j is a string.
-func (j JSON) IsString() bool { return j.is(syntax.String) }
-
-func (j JSON) is(kinds syntax.Kind) bool { return j.v != nil && j.v.Kind&kinds != 0 }
+func (j JSON) IsString() bool { return j.v.Is(syntax.String) }
 
 // Text returns a string's content or a number's digits.
 func (j JSON) Text() string {
-	if !j.is(syntax.String | syntax.Number) {
+	if !j.v.Is(syntax.String | syntax.Number) {
 		return ""
 	}
 	return j.v.Text
@@ -87,7 +85,7 @@ func (j JSON) Int() int {
 }
 
 // True reports whether j is true.
-func (j JSON) True() bool { return j.is(syntax.Bool) && j.v.Text == "true" }
+func (j JSON) True() bool { return j.v.IsTrue() }
 
 // Items returns the items of an array.
 func (j JSON) Items() []JSON {

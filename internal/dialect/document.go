@@ -37,13 +37,10 @@ var (
 	dataKeywords = []string{"const", "enum", "default", "examples", "example", "required", "dependentRequired"}
 	// mapKeywords hold a schema under each of their keys.
 	mapKeywords = []string{"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
-
-	escapeStep   = strings.NewReplacer("~", "~0", "/", "~1")
-	unescapeStep = strings.NewReplacer("~1", "/", "~0", "~")
 )
 
 func newDocument(root *syntax.Value) *document {
-	draft := textOf(root.Get("$schema"))
+	draft := root.Get("$schema").AsString()
 	d := &document{
 		root:     root,
 		sites:    map[*syntax.Value]*site{},
@@ -93,7 +90,7 @@ func (d *document) add(v *syntax.Value, parent *site, step string) {
 			for _, entry := range m.Value.Members {
 				d.add(entry.Value, holder, entry.Key)
 			}
-		case is(m.Value, syntax.Object|syntax.Array|syntax.Bool) && !slices.Contains(dataKeywords, m.Key):
+		case m.Value.Is(syntax.Object|syntax.Array|syntax.Bool) && !slices.Contains(dataKeywords, m.Key):
 			d.add(m.Value, here, m.Key)
 		}
 	}
@@ -101,8 +98,8 @@ func (d *document) add(v *syntax.Value, parent *site, step string) {
 
 // identify records the identifier and the anchors of v.
 func (d *document) identify(v *syntax.Value, here *site) {
-	anchors := []string{textOf(v.Get("$anchor")), textOf(v.Get("$dynamicAnchor"))}
-	if id := textOf(v.Get(d.idKey)); id != "" && !d.hidesSiblings(v) {
+	anchors := []string{v.Get("$anchor").AsString(), v.Get("$dynamicAnchor").AsString()}
+	if id := v.Get(d.idKey).AsString(); id != "" && !d.hidesSiblings(v) {
 		if base, anchor, ok := locate(here.base, id); ok {
 			here.base, anchors = base, append(anchors, anchor)
 			if d.named[base.String()] == nil {
@@ -118,7 +115,7 @@ func (d *document) identify(v *syntax.Value, here *site) {
 }
 
 func (d *document) hidesSiblings(v *syntax.Value) bool {
-	return d.refAlone && is(v.Get("$ref"), syntax.String)
+	return d.refAlone && v.Get("$ref").Is(syntax.String)
 }
 
 func locate(base *url.URL, ref string) (resource *url.URL, fragment string, ok bool) {
@@ -137,7 +134,7 @@ func locate(base *url.URL, ref string) (resource *url.URL, fragment string, ok b
 // outside the document.
 func (d *document) resolve(v *syntax.Value, keyword string) *syntax.Value {
 	ref := v.Get(keyword)
-	if d.targets[ref] == nil && is(ref, syntax.String) {
+	if d.targets[ref] == nil && ref.Is(syntax.String) {
 		if target := d.find(v, keyword); target != nil {
 			d.targets[ref] = target
 		}
@@ -148,7 +145,7 @@ func (d *document) resolve(v *syntax.Value, keyword string) *syntax.Value {
 // find takes a dynamic reference to the root's anchor if the root has one,
 // since the root is the outermost scope of every check.
 func (d *document) find(v *syntax.Value, keyword string) *syntax.Value {
-	resource, fragment, ok := locate(d.sites[v].base, textOf(v.Get(keyword)))
+	resource, fragment, ok := locate(d.sites[v].base, v.Get(keyword).AsString())
 	if !ok {
 		return nil
 	}
@@ -161,7 +158,7 @@ func (d *document) find(v *syntax.Value, keyword string) *syntax.Value {
 		return target
 	}
 	target := d.follow(d.named[resource.String()], fragment)
-	if keyword == "$recursiveRef" && isTrue(target.Get("$recursiveAnchor")) && isTrue(d.root.Get("$recursiveAnchor")) {
+	if keyword == "$recursiveRef" && target.Get("$recursiveAnchor").IsTrue() && d.root.Get("$recursiveAnchor").IsTrue() {
 		return d.root
 	}
 	return target
@@ -171,7 +168,7 @@ func (d *document) find(v *syntax.Value, keyword string) *syntax.Value {
 func (d *document) resolveAll() map[*syntax.Value]*syntax.Value {
 	for i := 0; i < len(d.schemas); i++ { // resolving may find more
 		for _, keyword := range refKeywords {
-			if is(d.schemas[i].Get(keyword), syntax.String) {
+			if d.schemas[i].Get(keyword).Is(syntax.String) {
 				d.resolve(d.schemas[i], keyword)
 			}
 		}
@@ -186,7 +183,7 @@ func (d *document) follow(v *syntax.Value, pointer string) *syntax.Value {
 		if v == nil {
 			return nil
 		}
-		step = unescapeStep.Replace(step)
+		step = syntax.UnescapeStep(step)
 		next := d.get(v, step)
 		if n, err := strconv.Atoi(step); err == nil && n >= 0 && n < len(v.Items) {
 			next = v.Items[n]
@@ -203,7 +200,7 @@ func (d *document) follow(v *syntax.Value, pointer string) *syntax.Value {
 
 // get is v.Get, at a cost that does not grow with v.
 func (d *document) get(v *syntax.Value, key string) *syntax.Value {
-	if len(membersOf(v)) < 16 {
+	if len(v.AsObject()) < 16 {
 		return v.Get(key)
 	}
 	index := d.members[v]
@@ -231,7 +228,7 @@ func (d *document) steps(v *syntax.Value) []string {
 func (d *document) pointer(v *syntax.Value) string {
 	var pointer strings.Builder
 	for _, step := range d.steps(v) {
-		pointer.WriteString("/" + escapeStep.Replace(step))
+		pointer.WriteString("/" + syntax.EscapeStep(step))
 	}
 	return pointer.String()
 }

@@ -23,7 +23,7 @@ type definitions struct {
 func (defs *definitions) embed(d *document, home string) *syntax.Value {
 	moved := map[[2]string]string{}
 	for _, keyword := range defsKeywords {
-		for _, m := range membersOf(d.root.Get(keyword)) {
+		for _, m := range d.root.Get(keyword).AsObject() {
 			name := defs.names.claim(LegalName(m.Key))
 			moved[[2]string{keyword, m.Key}] = "/$defs/" + name
 			defs.members = append(defs.members, member(name, m.Value))
@@ -43,8 +43,8 @@ func (defs *definitions) embed(d *document, home string) *syntax.Value {
 			}
 		}
 	}
-	if isTrue(d.root) {
-		return object()
+	if d.root.IsTrue() {
+		return syntax.NewObject()
 	}
 	return d.root
 }
@@ -58,14 +58,14 @@ func movedRef(steps []string, home string, moved map[[2]string]string) string {
 	var ref strings.Builder
 	ref.WriteString("#" + home)
 	for _, step := range steps {
-		ref.WriteString("/" + url.PathEscape(escapeStep.Replace(step)))
+		ref.WriteString("/" + url.PathEscape(syntax.EscapeStep(step)))
 	}
 	return ref.String()
 }
 
 func (defs *definitions) addTo(root *syntax.Value) *syntax.Value {
 	if len(defs.members) > 0 {
-		root.Set("$defs", object(defs.members...))
+		root.Set("$defs", syntax.NewObject(defs.members...))
 	}
 	return root
 }
@@ -112,11 +112,11 @@ func soleTarget(d *document) *syntax.Value {
 	const mostHops = 32
 	v := d.root
 	for range mostHops {
-		if !is(v.Get("$ref"), syntax.String) {
+		if !v.Get("$ref").Is(syntax.String) {
 			break
 		}
 		if !d.refAlone && slices.ContainsFunc(v.Members, func(m syntax.Member) bool {
-			return m.Key != "$ref" && applies(m) && textOf(m.Value) != "object"
+			return m.Key != "$ref" && applies(m) && m.Value.AsString() != "object"
 		}) {
 			return nil
 		}
@@ -146,7 +146,7 @@ func isPlainObject(v *syntax.Value) bool {
 // Anywhere else, the same schema means an object with any members.
 func isEmptyObject(v *syntax.Value) bool {
 	return v.Get("properties") != nil && !slices.ContainsFunc(v.Members, func(m syntax.Member) bool {
-		return applies(m) && textOf(m.Value) != "object" &&
+		return applies(m) && m.Value.AsString() != "object" &&
 			(m.Key != "properties" && m.Key != "required" || len(m.Value.Members)+len(m.Value.Items) > 0)
 	})
 }
@@ -155,7 +155,7 @@ func typedAsObject(v *syntax.Value) *syntax.Value {
 	if v.Get("type") == nil {
 		insert(v, 0, "type", nil)
 	}
-	v.Set("type", str("object"))
+	v.Set("type", syntax.NewString("object"))
 	return v
 }
 
@@ -163,7 +163,7 @@ func typedAsObject(v *syntax.Value) *syntax.Value {
 // under "kind", and a value for the doc of that name under "data".
 func Choice(names []string, docs []*syntax.Value) *syntax.Value {
 	defs := definitions{names: set{}}
-	options := array()
+	options := syntax.NewArray()
 	for i, doc := range docs {
 		d := newDocument(doc.Clone())
 		d.upgrade()
@@ -172,10 +172,10 @@ func Choice(names []string, docs []*syntax.Value) *syntax.Value {
 			data.Set("additionalProperties", boolean(false))
 		}
 		kind := typed("string")
-		kind.Set("const", str(names[i]))
+		kind.Set("const", syntax.NewString(names[i]))
 		options.Items = append(options.Items, record(member("kind", kind), member("data", data)))
 	}
-	return defs.addTo(object(member("anyOf", options)))
+	return defs.addTo(syntax.NewObject(member("anyOf", options)))
 }
 
 // upgrade respells what means something else in draft 2020-12, so that schemas
@@ -186,13 +186,13 @@ func (d *document) upgrade() {
 		if d.hidesSiblings(v) {
 			v.Members = slices.DeleteFunc(v.Members, func(m syntax.Member) bool { return m.Key != "$ref" && applies(m) })
 		}
-		if is(v.Get("items"), syntax.Array) {
+		if v.Get("items").Is(syntax.Array) {
 			d.rename(v, "items", "prefixItems")
 			d.rename(v, "additionalItems", "items")
 		}
 		for bound, exclusive := range exclusiveOf {
-			if flag := v.Get(exclusive); is(flag, syntax.Bool) {
-				if v.Delete(exclusive); isTrue(flag) {
+			if flag := v.Get(exclusive); flag.Is(syntax.Bool) {
+				if v.Delete(exclusive); flag.IsTrue() {
 					d.rename(v, bound, exclusive)
 				}
 			}
@@ -203,11 +203,11 @@ func (d *document) upgrade() {
 // Union returns a schema for exactly one of docs.
 func Union(docs []*syntax.Value) *syntax.Value {
 	defs := definitions{names: set{}}
-	options := array()
+	options := syntax.NewArray()
 	for i, doc := range docs {
 		d := newDocument(doc.Clone())
 		d.upgrade()
 		options.Items = append(options.Items, defs.embed(d, "/oneOf/"+strconv.Itoa(i)))
 	}
-	return defs.addTo(object(member("oneOf", options)))
+	return defs.addTo(syntax.NewObject(member("oneOf", options)))
 }

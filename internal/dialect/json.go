@@ -9,8 +9,6 @@ import (
 	"github.com/structout/structout/internal/syntax"
 )
 
-func str(s string) *syntax.Value { return &syntax.Value{Kind: syntax.String, Text: s} }
-
 func integer(n int) *syntax.Value {
 	return &syntax.Value{Kind: syntax.Number, Text: strconv.Itoa(n)}
 }
@@ -19,29 +17,23 @@ func boolean(b bool) *syntax.Value {
 	return &syntax.Value{Kind: syntax.Bool, Text: strconv.FormatBool(b)}
 }
 
-func array(items ...*syntax.Value) *syntax.Value {
-	return &syntax.Value{Kind: syntax.Array, Items: items}
-}
-
-func object(members ...syntax.Member) *syntax.Value {
-	return &syntax.Value{Kind: syntax.Object, Members: members}
-}
-
 func member(key string, value *syntax.Value) syntax.Member {
 	return syntax.Member{Key: key, Value: value}
 }
 
-func typed(name string) *syntax.Value { return object(member("type", str(name))) }
+func typed(name string) *syntax.Value {
+	return syntax.NewObject(member("type", syntax.NewString(name)))
+}
 
 // record returns the schema of an object with exactly these properties.
 func record(properties ...syntax.Member) *syntax.Value {
-	required := array()
+	required := syntax.NewArray()
 	for _, p := range properties {
-		required.Items = append(required.Items, str(p.Key))
+		required.Items = append(required.Items, syntax.NewString(p.Key))
 	}
-	return object(
-		member("type", str("object")),
-		member("properties", object(properties...)),
+	return syntax.NewObject(
+		member("type", syntax.NewString("object")),
+		member("properties", syntax.NewObject(properties...)),
 		member("required", required),
 		member("additionalProperties", boolean(false)),
 	)
@@ -51,36 +43,9 @@ func insert(v *syntax.Value, at int, key string, value *syntax.Value) {
 	v.Members = slices.Insert(v.Members, at, member(key, value))
 }
 
-// The readers below take nil, and values of any kind.
-
-func is(v *syntax.Value, kind syntax.Kind) bool { return v != nil && v.Kind&kind != 0 }
-func isTrue(v *syntax.Value) bool               { return is(v, syntax.Bool) && v.Text == "true" }
-func isFalse(v *syntax.Value) bool              { return is(v, syntax.Bool) && v.Text == "false" }
-
-func textOf(v *syntax.Value) string {
-	if !is(v, syntax.String) {
-		return ""
-	}
-	return v.Text
-}
-
-func itemsOf(v *syntax.Value) []*syntax.Value {
-	if v == nil {
-		return nil
-	}
-	return v.Items
-}
-
-func membersOf(v *syntax.Value) []syntax.Member {
-	if v == nil {
-		return nil
-	}
-	return v.Members
-}
-
 // countOf reads a length such as 3 or 3.0. One beyond reason saturates.
 func countOf(v *syntax.Value) int {
-	if !is(v, syntax.Number) {
+	if !v.Is(syntax.Number) {
 		return 0
 	}
 	if n, ok := decimal.Parse(v.Text).Magnitude(); ok && n < math.MaxInt32 {

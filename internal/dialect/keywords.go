@@ -90,7 +90,7 @@ func rulesOf(parts []*syntax.Value, kind syntax.Kind) []rule {
 			if ruleKeywords[m.Key]&kind == 0 || r.saysNothing() {
 				continue
 			}
-			if exclusive, ok := exclusiveOf[m.Key]; ok && isTrue(part.Get(exclusive)) { // draft 4
+			if exclusive, ok := exclusiveOf[m.Key]; ok && part.Get(exclusive).IsTrue() { // draft 4
 				r.keyword = exclusive
 			}
 			switch i, again := first[r.keyword]; {
@@ -124,17 +124,17 @@ func (r rule) saysNothing() bool {
 	case "minLength", "minItems", "minProperties":
 		return countOf(r.value) == 0
 	case "uniqueItems":
-		return !isTrue(r.value)
+		return !r.value.IsTrue()
 	case "pattern", "format":
-		return textOf(r.value) == ""
+		return r.value.AsString() == ""
 	case "if":
 		return r.at.Get("then") == nil && r.at.Get("else") == nil
 	case "not":
-		return isFalse(r.value)
+		return r.value.IsFalse()
 	case "contains":
 		return false
 	case "propertyNames":
-		return !isFalse(r.value) && !slices.ContainsFunc(r.value.Members, func(m syntax.Member) bool { return m.Key != "type" })
+		return !r.value.IsFalse() && !slices.ContainsFunc(r.value.Members, func(m syntax.Member) bool { return m.Key != "type" })
 	case "patternProperties", "dependencies", "dependentRequired", "dependentSchemas":
 		return len(r.value.Members) == 0
 	}

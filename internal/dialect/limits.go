@@ -73,7 +73,7 @@ func (s *size) add(sub size) {
 // is a parameter.
 func measure(root *syntax.Value) size {
 	m := meter{defs: map[string]*syntax.Value{}, sizes: map[string]size{}}
-	for _, def := range membersOf(root.Get("$defs")) {
+	for _, def := range root.Get("$defs").AsObject() {
 		m.defs[def.Key] = def.Value
 		m.written[characters] += utf8.RuneCountInString(def.Key)
 	}
@@ -88,33 +88,33 @@ type meter struct {
 }
 
 func (m *meter) walk(v *syntax.Value) (s size) {
-	if !is(v, syntax.Object) {
+	if !v.Is(syntax.Object) {
 		return s
 	}
-	if name, ok := strings.CutPrefix(textOf(v.Get("$ref")), "#/$defs/"); ok {
+	if name, ok := strings.CutPrefix(v.Get("$ref").AsString(), "#/$defs/"); ok {
 		if _, ok := m.sizes[name]; !ok {
 			m.sizes[name] = size{} // what a recursive use adds
 			m.sizes[name] = m.walk(m.defs[name])
 		}
 		return m.sizes[name]
 	}
-	m.countEnum(itemsOf(v.Get("enum")))
-	for _, p := range membersOf(v.Get("properties")) {
+	m.countEnum(v.Get("enum").AsArray())
+	for _, p := range v.Get("properties").AsObject() {
 		m.written[properties]++
 		m.written[characters] += utf8.RuneCountInString(p.Key)
 		s.add(m.walk(p.Value))
 	}
 	s.add(m.walk(v.Get("items")))
-	if name := textOf(v.Get("type")); name == "object" || name == "array" {
+	if name := v.Get("type").AsString(); name == "object" || name == "array" {
 		s[levels]++
 	}
-	for _, branch := range itemsOf(v.Get("anyOf")) {
+	for _, branch := range v.Get("anyOf").AsArray() {
 		s.add(m.walk(branch))
 	}
-	if v.Get("anyOf") != nil || is(v.Get("type"), syntax.Array) {
+	if v.Get("anyOf") != nil || v.Get("type").Is(syntax.Array) {
 		s[unions]++
 	}
-	s[optional] += len(membersOf(v.Get("properties"))) - len(itemsOf(v.Get("required")))
+	s[optional] += len(v.Get("properties").AsObject()) - len(v.Get("required").AsArray())
 	return s
 }
 

@@ -120,7 +120,7 @@ func (p *plan) mergePrefix(s *shape) {
 	at := s.parts[slices.IndexFunc(s.parts, func(v *syntax.Value) bool { prefix, _ := itemSchemas(v); return len(prefix) > 0 })]
 	if len(kept) > 1 {
 		prefix, _ := itemSchemas(at)
-		s.rules = append(s.rules, rule{"prefixItems", array(prefix...), at})
+		s.rules = append(s.rules, rule{"prefixItems", syntax.NewArray(prefix...), at})
 	}
 	if s.rest == nil {
 		s.capItems(len(s.prefix), at)
@@ -155,7 +155,7 @@ func (p *plan) splice(s *shape) {
 	others := &shape{id: p.made, kind: syntax.Object, keys: s.keys, rest: s.rest}
 	holder := &property{name: names.claim(splicedKey), spliced: true, slot: &slot{
 		at:      s.parts[0],
-		notes:   []note{{keyword: "description", value: str("Any other members of this object.")}},
+		notes:   []note{{keyword: "description", value: syntax.NewString("Any other members of this object.")}},
 		options: []option{{shape: others}},
 	}}
 	s.properties, s.byName[holder.name], s.rest = append(s.properties, holder), holder, nil

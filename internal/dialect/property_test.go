@@ -59,7 +59,7 @@ func (tr trial) valueReadsBack(t *testing.T) {
 	}
 	given := v
 	if tr.Form != nil && tr.Form.wrapper != nil {
-		given = object(member(wrapperKey, v))
+		given = syntax.NewObject(member(wrapperKey, v))
 	}
 	lossy := slices.ContainsFunc(tr.Losses, func(l schema.Loss) bool { return l.Keyword == OptionalAndNullable })
 	var text, got string

@@ -81,8 +81,8 @@ func (d dice) instance(root, s *syntax.Value, depth int) *syntax.Value {
 	s = dereference(root, s)
 	sub := func(s *syntax.Value) *syntax.Value { return d.instance(root, s, depth+1) }
 	one := func(keyword string) *syntax.Value { return s.Get(keyword).Items[d.IntN(len(s.Get(keyword).Items))] }
-	name, description := textOf(s.Get("type")), textOf(s.Get("description"))
-	if is(s.Get("type"), syntax.Array) {
+	name, description := s.Get("type").AsString(), s.Get("description").AsString()
+	if s.Get("type").Is(syntax.Array) {
 		name = one("type").Text
 	}
 	switch {
@@ -103,11 +103,11 @@ func (d dice) instance(root, s *syntax.Value, depth int) *syntax.Value {
 		}
 		return merged
 	case name == "string" && strings.Contains(description, "A JSON object"):
-		return str(js("{'k': '1'}"))
+		return syntax.NewString(js("{'k': '1'}"))
 	case name == "string" && strings.Contains(description, "written in a string"):
-		return str(d.anything().JSON())
+		return syntax.NewString(d.anything().JSON())
 	case name == "string":
-		return str(d.pick("x", "1", `"y"`, "[1]"))
+		return syntax.NewString(d.pick("x", "1", `"y"`, "[1]"))
 	case name == "integer" || name == "number":
 		return integer(1 + d.IntN(3))
 	case name == "boolean":
@@ -121,17 +121,17 @@ func (d dice) instance(root, s *syntax.Value, depth int) *syntax.Value {
 }
 
 func (d dice) items(s *syntax.Value, sub func(*syntax.Value) *syntax.Value, depth int) *syntax.Value {
-	v := array()
-	for _, item := range itemsOf(s.Get("prefixItems")) {
+	v := syntax.NewArray()
+	for _, item := range s.Get("prefixItems").AsArray() {
 		v.Items = append(v.Items, sub(item))
 	}
 	for i := range d.IntN(3) {
-		if depth > 6 || isFalse(s.Get("items")) || s.Get("maxItems") != nil && len(v.Items) >= countOf(s.Get("maxItems")) {
+		if depth > 6 || s.Get("items").IsFalse() || s.Get("maxItems") != nil && len(v.Items) >= countOf(s.Get("maxItems")) {
 			break
 		}
 		item := sub(s.Get("items"))
 		if isPairs(s) && item.Kind == syntax.Object {
-			item.Set("key", str(fmt.Sprint("k", i)))
+			item.Set("key", syntax.NewString(fmt.Sprint("k", i)))
 		}
 		v.Items = append(v.Items, item)
 	}
@@ -139,13 +139,13 @@ func (d dice) items(s *syntax.Value, sub func(*syntax.Value) *syntax.Value, dept
 }
 
 func (d dice) members(s *syntax.Value, sub func(*syntax.Value) *syntax.Value, depth int) *syntax.Value {
-	v := object()
-	for _, p := range membersOf(s.Get("properties")) {
+	v := syntax.NewObject()
+	for _, p := range s.Get("properties").AsObject() {
 		if requires(s, p.Key) || depth < 6 && d.IntN(2) == 0 {
 			v.Set(p.Key, sub(p.Value))
 		}
 	}
-	if others := s.Get("additionalProperties"); others != nil && !isFalse(others) || others == nil && s.Get("properties") == nil {
+	if others := s.Get("additionalProperties"); others != nil && !others.IsFalse() || others == nil && s.Get("properties") == nil {
 		for _, key := range d.some("k", "response") {
 			if s.Get("properties").Get(key) == nil {
 				v.Set(key, sub(others))
@@ -160,7 +160,7 @@ func (d dice) members(s *syntax.Value, sub func(*syntax.Value) *syntax.Value, de
 // schema root, or nil if it cannot. Like a model, it sees that schema alone.
 func (d dice) written(root, s, v *syntax.Value) *syntax.Value {
 	s = dereference(root, s)
-	if branches := itemsOf(s.Get("anyOf")); branches != nil {
+	if branches := s.Get("anyOf").AsArray(); branches != nil {
 		for _, i := range d.Perm(len(branches)) {
 			if w := d.written(root, inherit(branches[i], s), v); w != nil {
 				return w
@@ -175,12 +175,12 @@ func (d dice) written(root, s, v *syntax.Value) *syntax.Value {
 			return syntax.Tree("null")
 		}
 		return nil
-	case kinds&syntax.String != 0 && strings.Contains(textOf(s.Get("description")), "written in a string"):
-		return str(v.JSON())
+	case kinds&syntax.String != 0 && strings.Contains(s.Get("description").AsString(), "written in a string"):
+		return syntax.NewString(v.JSON())
 	case isPairs(s) && v.Kind == syntax.Object:
-		pairs := array()
+		pairs := syntax.NewArray()
 		for _, m := range v.Members {
-			pairs.Items = append(pairs.Items, object(member("key", str(m.Key)), member("value", m.Value)))
+			pairs.Items = append(pairs.Items, syntax.NewObject(member("key", syntax.NewString(m.Key)), member("value", m.Value)))
 		}
 		v = pairs
 	case isPairs(s), kinds&v.Kind == 0, s.Get("enum") != nil && !slices.ContainsFunc(s.Get("enum").Items, v.Equal):
@@ -192,7 +192,7 @@ func (d dice) written(root, s, v *syntax.Value) *syntax.Value {
 	w := &syntax.Value{Kind: v.Kind, Text: v.Text}
 	for i, item := range v.Items {
 		itemSchema := s.Get("items")
-		if prefix := itemsOf(s.Get("prefixItems")); i < len(prefix) {
+		if prefix := s.Get("prefixItems").AsArray(); i < len(prefix) {
 			itemSchema = prefix[i]
 		}
 		if itemSchema == nil {
@@ -206,28 +206,28 @@ func (d dice) written(root, s, v *syntax.Value) *syntax.Value {
 }
 
 func (d dice) writtenObject(root, s, v *syntax.Value) *syntax.Value {
-	w, others := object(), object()
+	w, others := syntax.NewObject(), syntax.NewObject()
 	for _, m := range v.Members {
 		if s.Get("properties").Get(m.Key) == nil {
 			others.Set(m.Key, m.Value)
 		}
 	}
-	for _, p := range membersOf(s.Get("properties")) {
+	for _, p := range s.Get("properties").AsObject() {
 		value := v.Get(p.Key)
 		if p.Key == splicedKey {
-			value, others = others, object()
+			value, others = others, syntax.NewObject()
 		}
 		if value == nil && !requires(s, p.Key) {
 			continue
 		}
 		if written := d.written(root, p.Value, value); written != nil {
 			w.Set(p.Key, written)
-		} else if !is(value, syntax.Null) || requires(s, p.Key) {
+		} else if !value.Is(syntax.Null) || requires(s, p.Key) {
 			return nil
 		}
 	}
 	for _, m := range others.Members {
-		if !is(s.Get("additionalProperties"), syntax.Object) {
+		if !s.Get("additionalProperties").Is(syntax.Object) {
 			return nil
 		}
 		if w.Set(m.Key, d.written(root, s.Get("additionalProperties"), m.Value)); w.Get(m.Key) == nil {
@@ -238,7 +238,7 @@ func (d dice) writtenObject(root, s, v *syntax.Value) *syntax.Value {
 }
 
 func dereference(root, s *syntax.Value) *syntax.Value {
-	if steps := strings.Split(textOf(s.Get("$ref")), "/"); len(steps) == 3 {
+	if steps := strings.Split(s.Get("$ref").AsString(), "/"); len(steps) == 3 {
 		return root.Get(steps[1]).Get(steps[2])
 	}
 	return s
@@ -249,13 +249,13 @@ func inherit(branch, union *syntax.Value) *syntax.Value {
 	if branch.Get("description") != nil || union.Get("description") == nil || len(union.Get("anyOf").Items) > 2 {
 		return branch
 	}
-	return object(append(slices.Clip(branch.Members), member("description", union.Get("description")))...)
+	return syntax.NewObject(append(slices.Clip(branch.Members), member("description", union.Get("description")))...)
 }
 
 func isPairs(s *syntax.Value) bool {
-	return textOf(s.Get("type")) == "array" && strings.Contains(textOf(s.Get("description")), "list of pairs")
+	return s.Get("type").AsString() == "array" && strings.Contains(s.Get("description").AsString(), "list of pairs")
 }
 
 func requires(s *syntax.Value, key string) bool {
-	return slices.ContainsFunc(itemsOf(s.Get("required")), str(key).Equal)
+	return slices.ContainsFunc(s.Get("required").AsArray(), syntax.NewString(key).Equal)
 }

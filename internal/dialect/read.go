@@ -100,13 +100,13 @@ func (r *reader) hintedSlot(hints []*syntax.Value, conjunctions [][]*syntax.Valu
 
 // gather adds v to c, with all that v refers to, and returns notes with theirs.
 func (r *reader) gather(c *conjunction, v *syntax.Value, notes []note) []note {
-	c.never = c.never || isFalse(v)
+	c.never = c.never || v.IsFalse()
 	if v.Kind != syntax.Object || c.seen[v] || !r.spend(8+len(v.Members)) {
 		return notes
 	}
 	c.seen[v] = true
 	hidden := r.hidesSiblings(v)
-	if isTrue(v.Get("nullable")) {
+	if v.Get("nullable").IsTrue() {
 		defer func(refused bool) { c.nullable, c.refusesNull = true, refused }(c.refusesNull)
 	}
 	if names := v.Get("type"); names != nil && !hidden {
@@ -127,7 +127,7 @@ func (r *reader) gather(c *conjunction, v *syntax.Value, notes []note) []note {
 			}
 		case hidden:
 		case m.Key == "not": // zod writes an optional value as anyOf {"not": {}} and its type
-			c.never = c.never || isTrue(m.Value) || m.Value.Kind == syntax.Object && len(m.Value.Members) == 0
+			c.never = c.never || m.Value.IsTrue() || m.Value.Kind == syntax.Object && len(m.Value.Members) == 0
 		case m.Key == "properties": // here, so that merged properties keep the order of the text
 			c.parts = append(c.parts, v)
 		case m.Key == "allOf" || isUnion && len(m.Value.Items) == 1:
@@ -210,7 +210,7 @@ func (r *reader) key(c conjunction) string {
 }
 
 func hasProperties(parts []*syntax.Value) bool {
-	return slices.ContainsFunc(parts, func(v *syntax.Value) bool { return len(membersOf(v.Get("properties"))) > 0 })
+	return slices.ContainsFunc(parts, func(v *syntax.Value) bool { return len(v.Get("properties").AsObject()) > 0 })
 }
 
 func declares(parts []*syntax.Value, keyword string) bool {

@@ -47,10 +47,10 @@ func (r *reader) fillArray(s *shape) {
 }
 
 func itemSchemas(v *syntax.Value) (prefix []*syntax.Value, rest *syntax.Value) {
-	if items := v.Get("items"); is(items, syntax.Array) {
+	if items := v.Get("items"); items.Is(syntax.Array) {
 		return items.Items, v.Get("additionalItems")
 	}
-	return itemsOf(v.Get("prefixItems")), v.Get("items")
+	return v.Get("prefixItems").AsArray(), v.Get("items")
 }
 
 func keywordValues(parts []*syntax.Value, keyword string) []*syntax.Value {
@@ -121,11 +121,11 @@ func (r *reader) fillObject(s *shape) {
 
 // forbid adds a rule against keys that could otherwise be written as other members.
 func (s *shape) forbid(names []string) {
-	cases := array()
+	cases := syntax.NewArray()
 	for _, name := range names {
-		cases.Items = append(cases.Items, object(member("required", array(str(name)))))
+		cases.Items = append(cases.Items, syntax.NewObject(member("required", syntax.NewArray(syntax.NewString(name)))))
 	}
-	s.rules = append(s.rules, rule{"not", object(member("anyOf", cases)), s.parts[0]})
+	s.rules = append(s.rules, rule{"not", syntax.NewObject(member("anyOf", cases)), s.parts[0]})
 }
 
 // schemasFor returns the subschemas that parts apply to the member name.
@@ -136,7 +136,7 @@ func (r *reader) schemasFor(parts []*syntax.Value, name string) []*syntax.Value 
 		if v := r.get(part.Get("properties"), name); v != nil {
 			schemas = append(schemas, v)
 		}
-		patterns := membersOf(part.Get("patternProperties"))
+		patterns := part.Get("patternProperties").AsObject()
 		if !r.spend(1 + 8*len(patterns)) {
 			break
 		}
@@ -183,7 +183,7 @@ func (r *reader) fillOtherMembers(s *shape, listsNone bool) {
 		conjunctions = append(conjunctions, []*syntax.Value{m.Value})
 	}
 	unsaid := len(others) == 0 && len(patterns) == 0 && (listsNone || s.count("minProperties") > len(s.properties))
-	open := unsaid || len(others) > 0 && !slices.ContainsFunc(others, isFalse)
+	open := unsaid || len(others) > 0 && !slices.ContainsFunc(others, (*syntax.Value).IsFalse)
 	if open {
 		conjunctions = append(conjunctions, others)
 	}
@@ -195,7 +195,7 @@ func (r *reader) fillOtherMembers(s *shape, listsNone bool) {
 
 	key := typed("string")
 	if len(patterns) == 1 && !open {
-		key.Set("pattern", str(patterns[0].Key))
+		key.Set("pattern", syntax.NewString(patterns[0].Key))
 	}
 	home := r.sites[r.root]
 	if len(s.parts) > 0 {
@@ -253,21 +253,21 @@ func (m *mentions) search(keyword string, v *syntax.Value) {
 // visit adds the keys of v. A condition does not define its keys: it holds for
 // only some of their values.
 func (m *mentions) visit(v *syntax.Value, defines bool) {
-	if !is(v, syntax.Object) || m.seen[v] || !m.spend(len(v.Members)) {
+	if !v.Is(syntax.Object) || m.seen[v] || !m.spend(len(v.Members)) {
 		return
 	}
 	if m.seen == nil {
 		m.seen = map[*syntax.Value]bool{}
 	}
 	m.seen[v] = true
-	for _, p := range membersOf(v.Get("properties")) {
-		if defines && !isFalse(p.Value) {
+	for _, p := range v.Get("properties").AsObject() {
+		if defines && !p.Value.IsFalse() {
 			m.add(p.Key, p.Value)
 		} else {
 			m.add(p.Key, nil)
 		}
 	}
-	for _, name := range itemsOf(v.Get("required")) {
+	for _, name := range v.Get("required").AsArray() {
 		m.add(name.Text, nil)
 	}
 	for _, keyword := range v.Members {

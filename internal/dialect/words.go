@@ -34,7 +34,7 @@ func noteWords(notes []note, name string) []string {
 	const mostExample = 300
 	var descriptions, titles, others []string
 	for _, n := range notes {
-		switch text := textOf(n.value); n.keyword {
+		switch text := n.value.AsString(); n.keyword {
 		case "description":
 			if text != "" {
 				descriptions = append(descriptions, text)
@@ -73,7 +73,7 @@ func letters(s string) string {
 }
 
 func list(values []*syntax.Value) string {
-	text := array(values...).JSON()
+	text := syntax.NewArray(values...).JSON()
 	return text[1 : len(text)-1]
 }
 
@@ -150,7 +150,7 @@ func (w *writer) unionWords(r rule) string {
 	}
 	var groups []string
 	for _, branch := range r.value.Items {
-		if len(branch.Members) != 1 || len(itemsOf(branch.Get("required"))) == 0 {
+		if len(branch.Members) != 1 || len(branch.Get("required").AsArray()) == 0 {
 			return "Must match " + count + " one of these schemas: " + w.quote(r.value) + "."
 		}
 		groups = append(groups, keyList(branch.Get("required")))
@@ -196,7 +196,7 @@ func (w *writer) quote(v *syntax.Value) string {
 	var expand func(v *syntax.Value) *syntax.Value
 	expand = func(v *syntax.Value) *syntax.Value {
 		if room--; room < 0 {
-			return str("...")
+			return syntax.NewString("...")
 		}
 		c := &syntax.Value{Kind: v.Kind, Text: v.Text}
 		open = append(open, v)
@@ -205,7 +205,7 @@ func (w *writer) quote(v *syntax.Value) string {
 		}
 		for _, m := range v.Members[:min(len(v.Members), max(room, 0)+1)] {
 			var target *syntax.Value
-			if m.Key == "$ref" && is(m.Value, syntax.String) && w.sites[v] != nil {
+			if m.Key == "$ref" && m.Value.Is(syntax.String) && w.sites[v] != nil {
 				target = w.resolve(v, m.Key)
 			}
 			switch {
@@ -215,7 +215,7 @@ func (w *writer) quote(v *syntax.Value) string {
 			case len(v.Members) == 1:
 				c = expand(target)
 			default:
-				c.Members = append(c.Members, member("allOf", array(expand(target))))
+				c.Members = append(c.Members, member("allOf", syntax.NewArray(expand(target))))
 			}
 		}
 		open = open[:len(open)-1]

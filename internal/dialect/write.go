@@ -36,7 +36,7 @@ func (p *plan) write(wrapped bool) (*syntax.Value, []schema.Loss, error) {
 	w.uses = p.walk(func(*slot) {}, func(*shape) {})
 	var root *syntax.Value
 	// The title of a root is its name, which is sent beside the schema.
-	title := textOf(p.root.Get("title"))
+	title := p.root.Get("title").AsString()
 	if wrapped {
 		root = w.record(member(wrapperKey, w.finish(w.slot(p.top, &property{name: title}))))
 	} else {
@@ -75,9 +75,9 @@ func (w *writer) finish(d described) *syntax.Value {
 		return d.schema
 	}
 	if d.schema.Get("$ref") != nil { // which takes no siblings
-		d.schema = object(member("anyOf", array(d.schema)))
+		d.schema = syntax.NewObject(member("anyOf", syntax.NewArray(d.schema)))
 	}
-	insert(d.schema, one(d.schema.Get("type") != nil), "description", str(description))
+	insert(d.schema, one(d.schema.Get("type") != nil), "description", syntax.NewString(description))
 	return d.schema
 }
 
@@ -142,8 +142,8 @@ func (w *writer) union(branches []described, null bool) *syntax.Value {
 		schemas = append(schemas, w.finish(d))
 	}
 	if null && len(schemas) == 1 && w.typeLists && schemas[0].Get("enum") == nil {
-		if name := schemas[0].Get("type"); typeNames[textOf(name)]&(syntax.Bool|syntax.Number|syntax.String) != 0 {
-			schemas[0].Set("type", array(name, str("null")))
+		if name := schemas[0].Get("type"); typeNames[name.AsString()]&(syntax.Bool|syntax.Number|syntax.String) != 0 {
+			schemas[0].Set("type", syntax.NewArray(name, syntax.NewString("null")))
 			return schemas[0]
 		}
 	}
@@ -153,7 +153,7 @@ func (w *writer) union(branches []described, null bool) *syntax.Value {
 	if len(schemas) == 1 {
 		return schemas[0]
 	}
-	return object(member("anyOf", array(schemas...)))
+	return syntax.NewObject(member("anyOf", syntax.NewArray(schemas...)))
 }
 
 // checkOneOf reports a oneOf as lost if anyOf allows more.
@@ -219,13 +219,13 @@ func schemaOf(options []option) *syntax.Value {
 		case len(o.parts) == 1:
 			schemas = append(schemas, o.parts[0])
 		default:
-			schemas = append(schemas, object(member("allOf", array(o.parts...))))
+			schemas = append(schemas, syntax.NewObject(member("allOf", syntax.NewArray(o.parts...))))
 		}
 	}
 	if len(schemas) == 1 {
 		return schemas[0]
 	}
-	return object(member("anyOf", array(schemas...)))
+	return syntax.NewObject(member("anyOf", syntax.NewArray(schemas...)))
 }
 
 // isShared reports whether s is written once, in $defs.
@@ -253,7 +253,7 @@ func (w *writer) ref(s *shape) *syntax.Value {
 		d.words = append(noteWords(notes, name), d.words...)
 		w.defs.members[i].Value = w.finish(d)
 	}
-	return object(member("$ref", str(w.refs[s])))
+	return syntax.NewObject(member("$ref", syntax.NewString(w.refs[s])))
 }
 
 func (w *writer) nameOf(s *shape) string {
@@ -261,7 +261,7 @@ func (w *writer) nameOf(s *shape) string {
 		if site := w.sites[part]; slices.Contains(mapKeywords, site.parent.step) {
 			return LegalName(site.step)
 		}
-		if title := textOf(part.Get("title")); title != "" {
+		if title := part.Get("title").AsString(); title != "" {
 			return LegalName(title)
 		}
 	}

@@ -34,9 +34,9 @@ func (w *writer) shape(s *shape) described {
 		w.items(d.schema, s)
 	case s.kind == syntax.Bool && len(s.enum) == 1 && !w.boolEnums:
 		_, from := w.enumOf(s.parts)
-		w.drop(&d, rule{from.keyword, array(s.enum...), from.at})
+		w.drop(&d, rule{from.keyword, syntax.NewArray(s.enum...), from.at})
 	case s.enum != nil && (s.kind != syntax.Bool || len(s.enum) == 1):
-		d.schema.Set("enum", array(s.enum...).Clone())
+		d.schema.Set("enum", syntax.NewArray(s.enum...).Clone())
 	}
 	w.depth--
 	for _, r := range s.rules {
@@ -67,13 +67,13 @@ func (w *writer) typeName(s *shape) string {
 }
 
 func (w *writer) members(v *syntax.Value, s *shape) {
-	properties, required, order := object(), array(), array()
+	properties, required, order := syntax.NewObject(), syntax.NewArray(), syntax.NewArray()
 	for _, p := range s.properties {
 		d := w.slot(p.slot, p)
 		w.presence(&d, p)
 		properties.Members = append(properties.Members, member(p.name, w.finish(d)))
-		if order.Items = append(order.Items, str(p.name)); !p.omissible {
-			required.Items = append(required.Items, str(p.name))
+		if order.Items = append(order.Items, syntax.NewString(p.name)); !p.omissible {
+			required.Items = append(required.Items, syntax.NewString(p.name))
 		}
 	}
 	if !s.isMap() {
@@ -110,7 +110,7 @@ func (w *writer) presence(d *described, p *property) {
 
 func (w *writer) items(v *syntax.Value, s *shape) {
 	if len(s.prefix) > 0 {
-		prefix := array()
+		prefix := syntax.NewArray()
 		for _, item := range s.prefix {
 			prefix.Items = append(prefix.Items, w.value(item))
 		}
@@ -147,7 +147,7 @@ func (w *writer) state(v *syntax.Value, s *shape, r rule) bool {
 		}
 	case "pattern":
 		source, ok := portablePattern(value.Text, w.grammar)
-		if value = str(source); !ok {
+		if value = syntax.NewString(source); !ok {
 			return false
 		}
 	}
@@ -184,7 +184,7 @@ func (w *writer) inKeys(s *shape, r rule) bool {
 		return w.asPairs(s)
 	}
 	return w.closed && len(r.value.Members) == 1 && len(keywordValues(s.parts, r.keyword)) == 1 &&
-		!slices.ContainsFunc(keywordValues(s.parts, "additionalProperties"), func(v *syntax.Value) bool { return !isFalse(v) })
+		!slices.ContainsFunc(keywordValues(s.parts, "additionalProperties"), func(v *syntax.Value) bool { return !v.IsFalse() })
 }
 
 // inclusive returns the nearest thing to an exclusive bound. For integers that is exact.

@@ -41,7 +41,7 @@ func MoveFormat(req *chat.Request) {
 
 func putFirst(doc *syntax.Value, key, text string) {
 	doc.Delete(key)
-	doc.Members = slices.Insert(doc.Members, 0, syntax.Member{Key: key, Value: &syntax.Value{Kind: syntax.String, Text: text}})
+	doc.Members = slices.Insert(doc.Members, 0, syntax.Member{Key: key, Value: syntax.NewString(text)})
 }
 
 // FormatOf returns what the text of a reply to req must fit: its Format, or

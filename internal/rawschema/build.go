@@ -60,7 +60,7 @@ func (b *builder) node(s *jsonschema.Schema, outer *scope) *node {
 	n := newNode(kindsOf(s))
 	b.nodes[placed{s, in}], b.order = n, append(b.order, n)
 	n.source, n.compiled, n.title, n.defName = source.value, s, text(source.value, "title"), defName(s.Location)
-	n.nullable = isTrue(n.source.Get("nullable"))
+	n.nullable = n.source.Get("nullable").IsTrue()
 	n.literals, n.format = literalsOf(s, n.source), s.Format
 
 	var sub subnode = func(s *jsonschema.Schema) *node { return b.node(s, in) }
@@ -180,7 +180,7 @@ func (n *node) addBound(compiled *big.Rat, side int, exclusive bool, keywords ..
 // number reads a limit from the source, since the compiler may have been given a stand-in.
 func (n *node) number(compiled *big.Rat, keywords ...string) decimal.Number {
 	for _, keyword := range keywords {
-		if v := n.source.Get(keyword); is(v, syntax.Number) {
+		if v := n.source.Get(keyword); v.Is(syntax.Number) {
 			return decimal.Parse(v.Text)
 		}
 	}

@@ -69,7 +69,7 @@ func (b *bundle) copy(schema *syntax.Value) *syntax.Value {
 	if n := b.nodes[schema]; n != nil {
 		targets = n.refs
 	}
-	out := objectValue()
+	out := syntax.NewObject()
 	for _, m := range schema.Members {
 		switch {
 		case slices.Contains(placeKeywords, m.Key):
@@ -87,7 +87,7 @@ func (b *bundle) copy(schema *syntax.Value) *syntax.Value {
 		out.Members = append(out.Members, m)
 	}
 	for i := 1; i < len(targets); i++ {
-		appendTo(out, "allOf", objectValue(syntax.Member{Key: "$ref", Value: b.refTo(targets[i])}))
+		appendTo(out, "allOf", syntax.NewObject(syntax.Member{Key: "$ref", Value: b.refTo(targets[i])}))
 	}
 	return out
 }
@@ -107,10 +107,10 @@ var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
 
 func (b *bundle) refTo(target *node) *syntax.Value {
 	if target.source == nil {
-		return stringValue(target.compiled.Location) // a metaschema, which everyone has
+		return syntax.NewString(target.compiled.Location) // a metaschema, which everyone has
 	}
 	if target.source == b.root {
-		return stringValue("#")
+		return syntax.NewString("#")
 	}
 	if b.defs[target.source] == nil {
 		last := strings.TrimSuffix(path.Base(strings.TrimSuffix(target.compiled.Location, "#")), ".json")
@@ -123,7 +123,7 @@ func (b *bundle) refTo(target *node) *syntax.Value {
 	}
 	d := b.defs[target.source]
 	b.uses = append(b.uses, d)
-	return stringValue("#/" + b.defsKey + "/" + d.name)
+	return syntax.NewString("#/" + b.defsKey + "/" + d.name)
 }
 
 // finish gives doc, which has just been copied, the definitions that it reaches
@@ -147,7 +147,7 @@ func (b *bundle) finish(doc, root *syntax.Value) *syntax.Value {
 		doc.Members = slices.Insert(doc.Members, 0, syntax.Member{Key: "$schema", Value: draft})
 	}
 	if len(reached) > 0 {
-		doc.Set(b.defsKey, objectValue(reached...))
+		doc.Set(b.defsKey, syntax.NewObject(reached...))
 	}
 	return doc
 }

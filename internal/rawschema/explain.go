@@ -256,7 +256,7 @@ func (c *checker) explainMember(schemas *childSchemas, i int, unknown bool) {
 	}
 	if names != nil {
 		c.enter(keyStep(report.KeyLoc))
-		c.explain(names, stringValue(m.Key))
+		c.explain(names, syntax.NewString(m.Key))
 		c.leave()
 	}
 	c.explain(nodes, m.Value)

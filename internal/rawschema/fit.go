@@ -194,7 +194,7 @@ func (c *checker) fitsObject(n *node, v *syntax.Value) bool {
 }
 
 func (c *checker) fitsMember(n *node, f field, m syntax.Member) bool {
-	if n.names != nil && !c.fits(n.names, stringValue(m.Key)) {
+	if n.names != nil && !c.fits(n.names, syntax.NewString(m.Key)) {
 		return false
 	}
 	if f.node != nil && n.patterned == nil {

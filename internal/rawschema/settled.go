@@ -85,7 +85,7 @@ func (c *checker) mayYetMend(applied []*node, m syntax.Member) bool {
 func (c *checker) certain(nodes []*node, v *syntax.Value, open []any) (applied []*node, undecided bool) {
 	whole := v
 	if len(open) > 0 && v.Kind == syntax.Object {
-		whole = objectValue(slices.DeleteFunc(slices.Clone(v.Members), func(m syntax.Member) bool { return open[0] == m.Key })...)
+		whole = syntax.NewObject(slices.DeleteFunc(slices.Clone(v.Members), func(m syntax.Member) bool { return open[0] == m.Key })...)
 	}
 	for _, n := range nodes {
 		applied = n.conjuncts(applied)

@@ -54,14 +54,9 @@ func children(v *syntax.Value, visit func(token string, child *syntax.Value)) {
 	}
 }
 
-var (
-	tokenEscaper   = strings.NewReplacer("~", "~0", "/", "~1")
-	tokenUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
-)
+func escapeToken(key string) string { return url.PathEscape(syntax.EscapeStep(key)) }
 
-func escapeToken(key string) string { return url.PathEscape(tokenEscaper.Replace(key)) }
-
-func unescapeToken(token string) string { return tokenUnescaper.Replace(unescapePath(token)) }
+func unescapeToken(token string) string { return syntax.UnescapeStep(unescapePath(token)) }
 
 func unescapePath(path string) string {
 	if plain, err := url.PathUnescape(path); err == nil {
@@ -114,24 +109,4 @@ func (s sources) open(location string) {
 }
 
 // text returns the string that the object v has under key, or "".
-func text(v *syntax.Value, key string) string {
-	if member := v.Get(key); is(member, syntax.String) {
-		return member.Text
-	}
-	return ""
-}
-
-// is reports whether v, which may be nil, is of one of the kinds.
-func is(v *syntax.Value, kinds syntax.Kind) bool { return v != nil && v.Kind&kinds != 0 }
-
-func isTrue(v *syntax.Value) bool { return is(v, syntax.Bool) && v.Text == "true" }
-
-func stringValue(s string) *syntax.Value { return &syntax.Value{Kind: syntax.String, Text: s} }
-
-func arrayValue(items ...*syntax.Value) *syntax.Value {
-	return &syntax.Value{Kind: syntax.Array, Items: items}
-}
-
-func objectValue(members ...syntax.Member) *syntax.Value {
-	return &syntax.Value{Kind: syntax.Object, Members: members}
-}
+func text(v *syntax.Value, key string) string { return v.Get(key).AsString() }

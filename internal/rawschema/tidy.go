@@ -36,7 +36,7 @@ func withKnownDraft(doc *syntax.Value) *syntax.Value {
 	walk("#", doc, func(_ string, v *syntax.Value) {
 		for _, draft := range drafts {
 			if draft.spelling.MatchString(text(v, "$schema")) {
-				v.Set("$schema", stringValue(draft.url))
+				v.Set("$schema", syntax.NewString(draft.url))
 				return
 			}
 		}
@@ -61,7 +61,7 @@ func tidied(doc *syntax.Value) *syntax.Value {
 	t := tidier{root: withKnownDraft(doc), ids: map[string]bool{}}
 	draft := text(t.root, "$schema")
 	if t.old = strings.Contains(draft, "draft-0"); t.old {
-		t.root.Set("$schema", stringValue(draft7))
+		t.root.Set("$schema", syntax.NewString(draft7))
 	}
 	t.prefixItems = !t.old && !strings.Contains(draft, "2019")
 	walk("#", t.root, func(_ string, v *syntax.Value) {
@@ -97,18 +97,18 @@ func dropEmpty(v *syntax.Value) {
 
 func tidyDraft3(v *syntax.Value) {
 	// Its parent has already listed a property that says "required": true.
-	if is(v.Get("required"), syntax.Bool) {
+	if v.Get("required").Is(syntax.Bool) {
 		v.Delete("required")
 	}
 	if properties := v.Get("properties"); properties != nil {
 		for _, m := range properties.Members {
-			if isTrue(m.Value.Get("required")) {
-				appendTo(v, "required", stringValue(m.Key))
+			if m.Value.Get("required").IsTrue() {
+				appendTo(v, "required", syntax.NewString(m.Key))
 			}
 		}
 	}
-	if base := v.Get("extends"); is(base, containers) && rename(v, "extends", "allOf") && base.Kind == syntax.Object {
-		v.Set("allOf", arrayValue(base))
+	if base := v.Get("extends"); base.Is(containers) && rename(v, "extends", "allOf") && base.Kind == syntax.Object {
+		v.Set("allOf", syntax.NewArray(base))
 	}
 	rename(v, "divisibleBy", "multipleOf")
 }
@@ -130,7 +130,7 @@ func tidyType(v *syntax.Value) {
 		case typeAliases[lower] != "":
 			name.Text = typeAliases[lower]
 		case kindsByType[lower] != 0 && (name != types || name.Kind == syntax.String):
-			*name = *stringValue(lower) // also for a bare null in a list
+			*name = *syntax.NewString(lower) // also for a bare null in a list
 		}
 	}
 	dropRepeats(types)
@@ -138,8 +138,8 @@ func tidyType(v *syntax.Value) {
 
 // tidyBound rewrites the flag that makes a bound exclusive in draft 4.
 func tidyBound(v *syntax.Value, inclusive, exclusive string) {
-	if flag := v.Get(exclusive); is(flag, syntax.Bool) {
-		if v.Delete(exclusive); isTrue(flag) {
+	if flag := v.Get(exclusive); flag.Is(syntax.Bool) {
+		if v.Delete(exclusive); flag.IsTrue() {
 			rename(v, inclusive, exclusive)
 		}
 	}
@@ -148,7 +148,7 @@ func tidyBound(v *syntax.Value, inclusive, exclusive string) {
 func (t *tidier) tidyItems(v *syntax.Value) {
 	items := v.Get("items")
 	switch {
-	case !is(items, syntax.Array):
+	case !items.Is(syntax.Array):
 	case len(items.Items) == 0:
 		v.Delete("items")
 	case t.prefixItems && rename(v, "items", "prefixItems"):
@@ -173,12 +173,12 @@ func (t *tidier) tidyID(v *syntax.Value) {
 	t.ids[id] = true
 	document, anchor, _ := strings.Cut(id, "#")
 	if t.old && document == "" {
-		v.Set("$id", stringValue(id))
+		v.Set("$id", syntax.NewString(id))
 	} else if document != "" && (v == t.root || !strings.HasPrefix(anchor, "/")) {
-		v.Set("$id", stringValue(document))
+		v.Set("$id", syntax.NewString(document))
 	}
 	if !t.old && anchorName.MatchString(anchor) {
-		v.Set("$anchor", stringValue(anchor))
+		v.Set("$anchor", syntax.NewString(anchor))
 	}
 }
 
@@ -193,7 +193,7 @@ func (t *tidier) tidyRef(v *syntax.Value) {
 		return
 	}
 	if pointer == "" && t.root.Get("") == nil {
-		v.Set("$ref", stringValue("#"))
+		v.Set("$ref", syntax.NewString("#"))
 		return
 	}
 	tokens := strings.Split(pointer, "/")
@@ -208,7 +208,7 @@ func (t *tidier) tidyRef(v *syntax.Value) {
 	if t.prefixItems {
 		ref = tupleItem.ReplaceAllString(ref, "/prefixItems/$1")
 	}
-	v.Set("$ref", stringValue(ref))
+	v.Set("$ref", syntax.NewString(ref))
 }
 
 // rename changes a key in place, if v has it and lacks the new one.
@@ -224,9 +224,9 @@ func rename(v *syntax.Value, from, to string) bool {
 // appendTo adds items to the list under key, which it starts if need be.
 func appendTo(v *syntax.Value, key string, items ...*syntax.Value) {
 	if list := v.Get(key); list == nil {
-		v.Set(key, arrayValue(items...))
+		v.Set(key, syntax.NewArray(items...))
 	} else if list.Kind == syntax.Array {
-		v.Set(key, arrayValue(slices.Concat(list.Items, items)...))
+		v.Set(key, syntax.NewArray(slices.Concat(list.Items, items)...))
 	}
 }
 

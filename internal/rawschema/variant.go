@@ -28,7 +28,7 @@ func variantsOf(s *Schema, shown *presenter) (variants []*Schema) {
 // standsAlone reports whether a branch describes a kind of answer. One that is
 // a single value, or only adds a rule such as required, would make an odd tool.
 func standsAlone(branch *node) bool {
-	if !is(branch.source, syntax.Object) || branch.takes == syntax.Null || listed(branch) != nil {
+	if !branch.source.Is(syntax.Object) || branch.takes == syntax.Null || listed(branch) != nil {
 		return false
 	}
 	return branch.takes != anything || branch.listsProperties || len(branch.all) > 0 || branch.title != ""
@@ -40,7 +40,7 @@ var annotations = []string{"title", "description", "$comment", "default", "examp
 // definition returns what n refers to, if it does nothing else.
 func definition(n *node) *node {
 	isRule := func(m syntax.Member) bool { return m.Key != "$ref" && !slices.Contains(annotations, m.Key) }
-	if len(n.refs) == 1 && is(n.refs[0].source, syntax.Object) && !slices.ContainsFunc(n.source.Members, isRule) {
+	if len(n.refs) == 1 && n.refs[0].source.Is(syntax.Object) && !slices.ContainsFunc(n.source.Members, isRule) {
 		return n.refs[0]
 	}
 	return n
@@ -60,7 +60,7 @@ func (b *bundle) variant(root, branch *node) *syntax.Value {
 	beside.Delete("discriminator")
 	beside = b.copy(beside)
 	for _, target := range root.refs {
-		appendTo(beside, "allOf", objectValue(syntax.Member{Key: "$ref", Value: b.refTo(target)}))
+		appendTo(beside, "allOf", syntax.NewObject(syntax.Member{Key: "$ref", Value: b.refTo(target)}))
 	}
 	if merged := merge(beside, doc); merged != nil {
 		return b.finish(merged, root.source)
@@ -115,7 +115,7 @@ func mergeProperties(a, b *syntax.Value) *syntax.Value {
 	out := shallowCopy(a)
 	for _, m := range b.Members {
 		if other := a.Get(m.Key); other != nil {
-			both := objectValue(syntax.Member{Key: "allOf", Value: arrayValue(other, m.Value)})
+			both := syntax.NewObject(syntax.Member{Key: "allOf", Value: syntax.NewArray(other, m.Value)})
 			if other.Kind == syntax.Object && m.Value.Kind == syntax.Object {
 				both = cmp.Or(merge(other, m.Value), both)
 			}

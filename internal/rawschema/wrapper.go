@@ -68,7 +68,7 @@ func listsFields(v *syntax.Value) bool {
 func wrapped(v *syntax.Value) (*syntax.Value, label) {
 	for _, key := range wrapperKeys {
 		inner, l := v.Get(key), label{}
-		if !is(inner, syntax.Object) {
+		if !inner.Is(syntax.Object) {
 			continue
 		}
 		if !statesRule(inner) {
@@ -107,7 +107,7 @@ func statesRule(v *syntax.Value) bool {
 	if hasWrapperType(v) {
 		return false
 	}
-	return is(v.Get("type"), syntax.String|syntax.Array) || is(v.Get("required"), syntax.Array) || text(v, "format") != "" ||
+	return v.Get("type").Is(syntax.String|syntax.Array) || v.Get("required").Is(syntax.Array) || text(v, "format") != "" ||
 		slices.ContainsFunc(v.Members, func(m syntax.Member) bool {
 			return slices.Contains(ruleKeywords, m.Key) || slices.Contains(schemaKeywords, m.Key)
 		})

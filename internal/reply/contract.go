@@ -132,7 +132,7 @@ func (c *Contract) Named(name, description string) *Contract {
 		named.Schema = &syntax.Value{Kind: syntax.Object, Members: slices.Clone(c.Schema.Members)}
 		for _, note := range [...][2]string{{"title", name}, {"description", description}} {
 			if note[1] != "" {
-				named.Schema.Set(note[0], &syntax.Value{Kind: syntax.String, Text: note[1]})
+				named.Schema.Set(note[0], syntax.NewString(note[1]))
 			}
 		}
 	}

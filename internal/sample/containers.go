@@ -31,7 +31,7 @@ func (m *maker) array(loc []any, r rules) (*syntax.Value, error) {
 	for _, prefix := range r.all("prefixItems", "items") {
 		size = min(max(size, len(prefix.Items)), most)
 	}
-	list, seen := array(), map[string]bool{}
+	list, seen := syntax.NewArray(), map[string]bool{}
 	for i := range size {
 		schemas := r.itemSchemas(i)
 		if fromEnd := size - 1 - i; fromEnd < len(contained) {
@@ -51,7 +51,7 @@ func (m *maker) array(loc []any, r rules) (*syntax.Value, error) {
 
 // item makes one that is not in seen, if r asks for that.
 func (m *maker) item(loc []any, r rules, schemas []*syntax.Value, seen map[string]bool) (*syntax.Value, error) {
-	if !r.has(pairsKeyword) && !slices.ContainsFunc(r.all("uniqueItems"), isTrue) {
+	if !r.has(pairsKeyword) && !slices.ContainsFunc(r.all("uniqueItems"), (*syntax.Value).IsTrue) {
 		return m.value(loc, schemas...)
 	}
 	v, err := m.fresh(loc, schemas, seen, r.identity)
@@ -159,9 +159,9 @@ func (m *maker) addEntries(loc []any, r rules, v *syntax.Value, size int) error 
 		seen[syntax.Quote(name)] = true
 	}
 	for len(v.Members) < size {
-		keySchemas := append(r.all("propertyNames"), object("type", str("string")))
+		keySchemas := append(r.all("propertyNames"), object("type", syntax.NewString("string")))
 		if patterns := r.all("patternProperties"); patterns != nil && len(patterns[0].Members) > 0 {
-			keySchemas = append(keySchemas, object("pattern", str(pick(m, patterns[0].Members).Key)))
+			keySchemas = append(keySchemas, object("pattern", syntax.NewString(pick(m, patterns[0].Members).Key)))
 		}
 		key, err := m.fresh(append(loc, "[key]"), keySchemas, seen, (*syntax.Value).Canonical)
 		if key == nil {

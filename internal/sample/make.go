@@ -71,7 +71,7 @@ func (m *maker) solve(loc []any, r rules, todo []*syntax.Value, open []choice) (
 		if slices.Contains(r, schema) {
 			continue
 		}
-		if isFalse(schema) {
+		if schema.IsFalse() {
 			return nil, &UnmetError{loc, "the schema false"}
 		}
 		if ref := refOf(schema); ref != nil {
@@ -84,7 +84,7 @@ func (m *maker) solve(loc []any, r rules, todo []*syntax.Value, open []choice) (
 			}
 			todo = append(todo, target)
 		}
-		r, todo = append(r, schema), append(todo, items(schema.Get("allOf"))...)
+		r, todo = append(r, schema), append(todo, schema.Get("allOf").AsArray()...)
 		open = append(open, m.choices(loc, schema)...)
 	}
 	if len(open) == 0 {
@@ -215,7 +215,7 @@ func (m *maker) ofKind(loc []any, r rules, kind syntax.Kind) (*syntax.Value, err
 func (m *maker) constant(loc []any, r rules) (*syntax.Value, error) {
 	lists := r.all("enum")
 	for _, only := range r.all("const") {
-		lists = append(lists, array(only))
+		lists = append(lists, syntax.NewArray(only))
 	}
 	for _, v := range shuffled(m, lists[0].Items) {
 		excluded := slices.ContainsFunc(lists, func(list *syntax.Value) bool { return !slices.ContainsFunc(list.Items, v.Equal) })

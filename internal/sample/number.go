@@ -82,7 +82,7 @@ func lastMultiples(schema *syntax.Value, inclusive, exclusive string, step *big.
 		bound.Quo(bound, step)
 		k := new(big.Int).Div(bound.Num(), bound.Denom())
 		// In draft 4 the exclusive keyword is a flag on the inclusive one.
-		if flag := schema.Get(exclusive); bound.IsInt() && (keyword == exclusive || flag != nil && isTrue(flag)) {
+		if flag := schema.Get(exclusive); bound.IsInt() && (keyword == exclusive || flag != nil && flag.IsTrue()) {
 			k.Sub(k, big.NewInt(1))
 		}
 		counts = append(counts, k)

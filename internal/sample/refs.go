@@ -12,11 +12,6 @@ import (
 // rootURL names a schema that has no $id. Nothing is ever loaded from it.
 var rootURL = &url.URL{Scheme: "https", Host: "sample.invalid", Path: "/schema"}
 
-var (
-	escapeStep   = strings.NewReplacer("~", "~0", "/", "~1")
-	unescapeStep = strings.NewReplacer("~1", "/", "~0", "~")
-)
-
 // A site is where in the document a value is.
 type site struct {
 	pointer string
@@ -38,7 +33,7 @@ func (s *Schema) index(v *syntax.Value, at site) {
 		s.index(item, site{at.pointer + "/" + strconv.Itoa(i), at.base})
 	}
 	for _, m := range v.Members {
-		s.index(m.Value, site{at.pointer + "/" + url.PathEscape(escapeStep.Replace(m.Key)), at.base})
+		s.index(m.Value, site{at.pointer + "/" + url.PathEscape(syntax.EscapeStep(m.Key)), at.base})
 	}
 }
 
@@ -64,10 +59,10 @@ func (s *Schema) target(schema *syntax.Value) *syntax.Value {
 	address.Fragment = ""
 	at := s.named[address.String()]
 	for _, step := range steps {
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(items(at)) {
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(at.AsArray()) {
 			at = at.Items[i]
 		} else {
-			at = at.Get(unescapeStep.Replace(step))
+			at = at.Get(syntax.UnescapeStep(step))
 		}
 	}
 	return at

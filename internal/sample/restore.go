@@ -46,9 +46,9 @@ var sentences = []sentence{
 	quotes(`At least (\d+) items? must match the schema (\{.*?\})`, `{"minContains":$1,"contains":$2}`),
 	quotes(`Must match at least one of these schemas: (\[.*?\])`, `{"anyOf":$1}`),
 	quotes(`Must match exactly one of these schemas: (\[.*?\])`, `{"oneOf":$1}`),
-	{whole(`Must match the regular expression /(.*?)/`), func(found []string) *syntax.Value { return object("pattern", str(found[1])) }},
+	{whole(`Must match the regular expression /(.*?)/`), func(found []string) *syntax.Value { return object("pattern", syntax.NewString(found[1])) }},
 	{whole(`Give (at least|exactly) one of: ` + quotedKeys), func(found []string) *syntax.Value {
-		groups := array()
+		groups := syntax.NewArray()
 		for keys := range strings.SplitSeq(found[2], "; ") {
 			groups.Items = append(groups.Items, given(keys))
 		}
@@ -103,15 +103,15 @@ func nullAsAbsent(schema *syntax.Value) {
 	for _, sub := range subschemas(schema) {
 		nullAsAbsent(sub)
 	}
-	null := object("type", str("null"))
+	null := object("type", syntax.NewString("null"))
 	properties := &syntax.Value{Kind: syntax.Object}
-	for _, m := range members(schema.Get("properties")) {
-		properties.Set(m.Key, object("anyOf", array(m.Value, null)))
+	for _, m := range schema.Get("properties").AsObject() {
+		properties.Set(m.Key, object("anyOf", syntax.NewArray(m.Value, null)))
 	}
-	for _, key := range items(schema.Get("required")) {
+	for _, key := range schema.Get("required").AsArray() {
 		given := object("not", null)
 		if own := schema.Get("properties").Get(key.Text); own != nil {
-			given.Set("allOf", array(own))
+			given.Set("allOf", syntax.NewArray(own))
 		}
 		properties.Set(key.Text, given)
 	}
@@ -122,7 +122,7 @@ func nullAsAbsent(schema *syntax.Value) {
 
 // given returns the schema for an object that has the keys.
 func given(keys string) *syntax.Value {
-	required := array()
+	required := syntax.NewArray()
 	for _, quoted := range regexp.MustCompile(quotedKey).FindAllString(keys, -1) {
 		if json.Valid([]byte(quoted)) {
 			required.Items = append(required.Items, syntax.Tree(quoted))
@@ -153,15 +153,15 @@ func restore(schema *syntax.Value) {
 	}
 	stated := read(descriptionOf(schema), sentences)
 	if inner := read(descriptionOf(schema), textSentences); inner != nil {
-		stated = []*syntax.Value{object(textKeyword, object("allOf", array(append(inner, stated...)...)))}
+		stated = []*syntax.Value{object(textKeyword, object("allOf", syntax.NewArray(append(inner, stated...)...)))}
 	}
-	for _, m := range members(schema.Get("properties")) {
+	for _, m := range schema.Get("properties").AsObject() {
 		if strings.HasSuffix(descriptionOf(m.Value), "Required.") {
-			stated = append(stated, object("required", array(str(m.Key))))
+			stated = append(stated, object("required", syntax.NewArray(syntax.NewString(m.Key))))
 		}
 	}
 	if stated != nil {
-		schema.Set("allOf", array(slices.Concat(items(schema.Get("allOf")), stated)...))
+		schema.Set("allOf", syntax.NewArray(slices.Concat(schema.Get("allOf").AsArray(), stated)...))
 	}
 }
 

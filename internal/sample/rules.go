@@ -134,7 +134,7 @@ func (r rules) declared() []string {
 func (r rules) itemSchemas(i int) []*syntax.Value {
 	var schemas []*syntax.Value
 	for _, schema := range r {
-		prefix, rest := items(schema.Get("prefixItems")), schema.Get("items")
+		prefix, rest := schema.Get("prefixItems").AsArray(), schema.Get("items")
 		if rest != nil && rest.Kind == syntax.Array {
 			prefix, rest = rest.Items, schema.Get("additionalItems")
 		}
@@ -152,7 +152,7 @@ func (s *Schema) memberSchemas(r rules, name string) []*syntax.Value {
 	var schemas []*syntax.Value
 	for _, schema := range r {
 		own := rules{schema.Get("properties")}.all(name)
-		for _, m := range members(schema.Get("patternProperties")) {
+		for _, m := range schema.Get("patternProperties").AsObject() {
 			if s.matches(m.Key, name) {
 				own = append(own, m.Value)
 			}
@@ -164,7 +164,3 @@ func (s *Schema) memberSchemas(r rules, name string) []*syntax.Value {
 	}
 	return schemas
 }
-
-func isTrue(v *syntax.Value) bool { return v.Kind == syntax.Bool && v.Text == "true" }
-
-func isFalse(v *syntax.Value) bool { return v.Kind == syntax.Bool && v.Text == "false" }

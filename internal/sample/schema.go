@@ -56,7 +56,7 @@ func (s *Schema) issues(part, v *syntax.Value, mode report.Mode) []report.Issue 
 	checker, known := s.checkers[part]
 	if !known {
 		address := rootURL.String()
-		ref := object("$ref", str(address+"#"+s.sites[part].pointer))
+		ref := object("$ref", syntax.NewString(address+"#"+s.sites[part].pointer))
 		checker, _ = rawschema.Compile(ref, rawschema.Options{Documents: map[string]*syntax.Value{address: s.root}})
 		s.checkers[part] = checker
 	}
@@ -100,7 +100,7 @@ func (s *Schema) endsWithin(schema *syntax.Value, levels int) bool {
 		return ends
 	}
 	within := func(part *syntax.Value) bool { return s.endsWithin(part, levels) }
-	needed := slices.Clone(items(schema.Get("allOf")))
+	needed := slices.Clone(schema.Get("allOf").AsArray())
 	if r := (rules{schema}); r.kinds()&^(syntax.Object|syntax.Array) == 0 || schema.Get("type") == nil {
 		for _, name := range r.required() {
 			needed = append(needed, s.memberSchemas(r, name)...)
@@ -111,7 +111,7 @@ func (s *Schema) endsWithin(schema *syntax.Value, levels int) bool {
 	}
 	ends := !slices.ContainsFunc(needed, func(part *syntax.Value) bool { return !within(part) })
 	for _, keyword := range []string{"anyOf", "oneOf"} {
-		if branches := items(schema.Get(keyword)); branches != nil {
+		if branches := schema.Get(keyword).AsArray(); branches != nil {
 			ends = ends && slices.ContainsFunc(branches, within)
 		}
 	}
@@ -140,27 +140,7 @@ func unmetIssue(loc []any, issue report.Issue) error {
 	return &UnmetError{slices.Concat(loc, issue.Loc), fmt.Sprintf("the rule %q (%s)", issue.Type, issue.Msg)}
 }
 
-func items(v *syntax.Value) []*syntax.Value {
-	if v == nil {
-		return nil
-	}
-	return v.Items
-}
-
-func members(v *syntax.Value) []syntax.Member {
-	if v == nil {
-		return nil
-	}
-	return v.Members
-}
-
-func str(text string) *syntax.Value { return &syntax.Value{Kind: syntax.String, Text: text} }
-
 func number(text string) *syntax.Value { return &syntax.Value{Kind: syntax.Number, Text: text} }
-
-func array(values ...*syntax.Value) *syntax.Value {
-	return &syntax.Value{Kind: syntax.Array, Items: values}
-}
 
 func object(key string, value *syntax.Value) *syntax.Value {
 	return &syntax.Value{Kind: syntax.Object, Members: []syntax.Member{{Key: key, Value: value}}}

@@ -39,7 +39,7 @@ func (s *Schema) ChangeType(v *syntax.Value) *syntax.Value {
 		if p.rules.has(textKeyword) {
 			return nil
 		}
-		return []*syntax.Value{str("unknown"), number("42")}
+		return []*syntax.Value{syntax.NewString("unknown"), number("42")}
 	}, "_type", "_parsing", "literal_error")
 }
 
@@ -75,9 +75,9 @@ func (m *maker) beyondBounds(p place) []*syntax.Value {
 func (m *maker) resized(p place, noun string, size int) *syntax.Value {
 	switch {
 	case noun == "Length":
-		return str(m.filler(size, size))
+		return syntax.NewString(m.filler(size, size))
 	case noun == "Items" && p.rules.has("items", "prefixItems"):
-		list := array(slices.Clone(items(p.value))...)
+		list := syntax.NewArray(slices.Clone(p.value.AsArray())...)
 		seen := map[string]bool{}
 		for _, item := range list.Items {
 			seen[p.rules.identity(item)] = true
@@ -89,7 +89,7 @@ func (m *maker) resized(p place, noun string, size int) *syntax.Value {
 			}
 			list.Items = append(list.Items, item)
 		}
-		return array(list.Items[:size]...)
+		return syntax.NewArray(list.Items[:size]...)
 	case noun == "Properties" && p.value != nil && p.value.Kind == syntax.Object:
 		if v := (&syntax.Value{Kind: syntax.Object}); m.addEntries(p.loc, p.rules, v, size) == nil {
 			return v
@@ -142,7 +142,7 @@ func (s *Schema) children(p place) []place {
 	add := func(step any, value *syntax.Value, schemas []*syntax.Value) {
 		places = append(places, place{loc: append(slices.Clip(p.loc), step), value: value, rules: s.reach(nil, schemas...), wraps: p.wrapsMembers()})
 	}
-	for i, item := range items(p.value) {
+	for i, item := range p.value.AsArray() {
 		add(i, item, p.rules.itemSchemas(i))
 	}
 	if p.value == nil || p.value.Kind != syntax.Object {
@@ -162,7 +162,7 @@ func (s *Schema) children(p place) []place {
 // wrapsMembers reports whether the object at p is a wrapper, an envelope or a pair.
 func (p place) wrapsMembers() bool {
 	var keys []string
-	for _, m := range members(p.value) {
+	for _, m := range p.value.AsObject() {
 		keys = append(keys, m.Key)
 	}
 	switch strings.Join(keys, " ") {

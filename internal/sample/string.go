@@ -21,13 +21,13 @@ func (m *maker) string(loc []any, r rules) (*syntax.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		return str(v.JSON()), nil
+		return syntax.NewString(v.JSON()), nil
 	}
 	if least, most := r.counts("Length"); least <= min(most, mostLength) {
 		for try := range 8 * tries {
 			for _, text := range m.candidates(r, try) {
 				if m.fitsText(r, text) {
-					return str(text), nil
+					return syntax.NewString(text), nil
 				}
 			}
 			if m.steps += 1 + least/100; m.steps > mostSteps {
