@@ -46,11 +46,11 @@ func strictSetOf(req *chat.Request, d schema.Dialect) *strictSet {
 	return s
 }
 
-func (s *strictSet) admit(doc *schema.Document) error {
+func (s *strictSet) admit(doc *syntax.Value) error {
 	if s.dialect == (schema.Dialect{}) {
 		return nil
 	}
-	all := append(slices.Clip(s.schemas), syntax.Tree(doc.String()))
+	all := append(slices.Clip(s.schemas), doc)
 	if err := dialect.FitTogether(s.dialect, all); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (s *strictSet) admit(doc *schema.Document) error {
 func offerIn[T any](s *strictSet, b *Binding[T]) (*Binding[T], offer, error) {
 	wired, fallback := b.wire(s.dialect)
 	if fallback == nil {
-		fallback = s.admit(wired.Schema())
+		fallback = s.admit(wired.contract.Schema)
 	}
 	if fallback != nil {
 		var err error
@@ -73,7 +73,7 @@ func offerIn[T any](s *strictSet, b *Binding[T]) (*Binding[T], offer, error) {
 	return wired, offer{
 		name:        wired.Name(),
 		description: wired.description(),
-		schema:      wired.Schema().String(),
+		schema:      wired.contract.Schema.JSON(),
 		strict:      fallback == nil && wired.strict(),
 		fallback:    fallback,
 	}, nil
