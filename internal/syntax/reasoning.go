@@ -78,7 +78,10 @@ func closesReasoningLine(text string) bool {
 func AfterReasoning(text string) string {
 	text = strings.TrimSpace(text)
 	for _, tags := range reasoningTags {
-		if _, after, closed := strings.Cut(text, tags.close); closed && strings.HasPrefix(text, tags.open) {
+		if !strings.HasPrefix(text, tags.open) {
+			continue
+		}
+		if _, after, closed := strings.Cut(text, tags.close); closed {
 			return strings.TrimSpace(after)
 		}
 	}
