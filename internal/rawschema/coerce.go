@@ -91,13 +91,8 @@ func (c *checker) spellingsOf(n *node) map[string][]string {
 	if known, ok := c.spellings[n]; ok {
 		return known
 	}
-	spellings, seen := map[string][]string{}, map[*node]bool{}
-	for queue := []*node{n}; len(queue) > 0; queue = queue[1:] {
-		m := queue[0]
-		if seen[m] {
-			continue
-		}
-		seen[m], queue = true, append(append(queue, m.all...), m.alternatives()...)
+	spellings := map[string][]string{}
+	for _, m := range mayApply([]*node{n}) {
 		if m.literals == nil {
 			continue
 		}

@@ -86,21 +86,3 @@ func (n *node) mayApplyTo(key string, position int) []*node {
 	}
 	return schemas
 }
-
-// mayApply returns schemas with all that they join or offer for the same value,
-// each once.
-func mayApply(schemas []*node) []*node {
-	schemas = slices.DeleteFunc(schemas, func(n *node) bool { return n == nil })
-	if len(schemas) == 0 || len(schemas) == 1 && !schemas[0].inPlace {
-		return schemas
-	}
-	var all []*node
-	seen := map[*node]bool{}
-	for i := 0; i < len(schemas); i++ {
-		if n := schemas[i]; !seen[n] {
-			seen[n], all = true, append(all, n)
-			schemas = append(append(schemas, n.all...), n.alternatives()...)
-		}
-	}
-	return all
-}

@@ -154,6 +154,24 @@ func (n *node) alternatives() []*node {
 	return slices.DeleteFunc(list, func(m *node) bool { return m == nil })
 }
 
+// mayApply returns schemas with all that they join or offer for the same value,
+// each once.
+func mayApply(schemas []*node) []*node {
+	schemas = slices.DeleteFunc(schemas, func(n *node) bool { return n == nil })
+	if len(schemas) == 0 || len(schemas) == 1 && !schemas[0].inPlace {
+		return schemas
+	}
+	var all []*node
+	seen := map[*node]bool{}
+	for i := 0; i < len(schemas); i++ {
+		if n := schemas[i]; !seen[n] {
+			seen[n], all = true, append(all, n)
+			schemas = append(append(schemas, n.all...), n.alternatives()...)
+		}
+	}
+	return all
+}
+
 // name returns what n is called: its title, else that of what it refers to,
 // else its key in $defs, else "".
 func (n *node) name() string {
