@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/guard"
 )
 
 // conformanceRequest is a second turn, with arguments that tempt a model to
@@ -200,7 +201,7 @@ func conformConcurrent(m chat.Model, s Scenario) error {
 	var wg sync.WaitGroup
 	for i := range errs {
 		wg.Go(func() {
-			errs[i] = catchPanic(func() error {
+			errs[i] = guard.Do(func() error {
 				return bothWays(m, func(ask asker) error {
 					_, err := askAndCompare(ask, req, s.Response)
 					return err
@@ -227,13 +228,4 @@ func conformEarlyExit(m chat.Model, s Scenario) error {
 		}
 	}
 	return conformReply(m, s)
-}
-
-func catchPanic(f func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v", p)
-		}
-	}()
-	return f()
 }
