@@ -8,6 +8,7 @@ require (
 	github.com/goccy/go-json v0.12.0
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 	github.com/structout/structout v0.0.0
+	github.com/shopspring/decimal v1.6.0
 )
 
 require (

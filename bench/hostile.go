@@ -43,7 +43,8 @@ func repeat(before, part, after string) func(int) string {
 }
 
 // hostileRows times each reply with its error text, and the same at a tenth of the size.
-func hostileRows(rounds int) ([][]string, error) {
+func hostileRows(s settings) ([][]string, error) {
+	s.rounds = min(s.rounds, 3)
 	typed, err := structout.Bind[target]()
 	if err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func hostileRows(rounds int) ([][]string, error) {
 		var text int
 		large, small := h.reply(h.count), h.reply(h.count/10)
 		jobs := []*job{refusal(typed, small, &text), refusal(raw, small, &text), refusal(typed, large, &text), refusal(raw, large, &text)}
-		if err := measure(min(rounds, 3), 1, jobs...); err != nil {
+		if err := s.measure(1, jobs...); err != nil {
 			return nil, fmt.Errorf("%s: %w", h.name, err)
 		}
 		cell := func(small, large *job) string {

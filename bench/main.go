@@ -1,7 +1,7 @@
 // Command bench prints the tables of docs/performance.md:
 //
 //	go run ./bench
-//	go run ./bench -only Peak   # or Parse, Speed, Prepare, Ratios, Hostile
+//	go run ./bench -tables Shapes -rows 'HTML|maps' -v
 //
 // It rotates through the cases of a table in short batches and keeps each one's
 // fastest batch, so that a busy machine slows them all alike.
@@ -13,8 +13,10 @@ import (
 	"io"
 	"log"
 	"os"
+	"regexp"
 	"runtime"
 	"strings"
+	"time"
 )
 
 func main() {
@@ -24,22 +26,26 @@ func main() {
 		}
 		return
 	}
-	rounds := flag.Int("rounds", 25, "batches of each case")
-	only := flag.String("only", "", "print only the tables whose title has this text")
+	s := settings{tables: new(regexp.Regexp), rows: new(regexp.Regexp)}
+	flag.TextVar(s.tables, "tables", regexp.MustCompile(""), "print only the tables whose titles match this `regexp`")
+	flag.TextVar(s.rows, "rows", regexp.MustCompile(""), "measure only the shapes whose names match this `regexp`")
+	flag.IntVar(&s.rounds, "rounds", 25, "batches of each case")
+	flag.DurationVar(&s.batch, "batch", 15*time.Millisecond, "length of a batch")
+	flag.BoolVar(&s.verbose, "v", false, "show the times and allocations behind each ratio")
 	flag.IntVar(&largeReply, "size", largeReply, "bytes of each reply in the table of peak memory")
 	flag.Parse()
-	if err := run(os.Stdout, *rounds, *only); err != nil {
+	if err := run(os.Stdout, s); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(w io.Writer, rounds int, only string) error {
+func run(w io.Writer, s settings) error {
 	text := fmt.Sprintf("%s %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	for _, table := range tables {
-		if !strings.Contains(table.title, only) {
+		if !s.tables.MatchString(table.title) {
 			continue
 		}
-		rows, err := table.rows(rounds)
+		rows, err := table.rows(s)
 		if err != nil {
 			return fmt.Errorf("%s: %w", table.title, err)
 		}
@@ -56,7 +62,7 @@ func run(w io.Writer, rounds int, only string) error {
 		text = ""
 	}
 	if text != "" {
-		return fmt.Errorf("no table has %q in its title", only)
+		return fmt.Errorf("no table matches %q", s.tables)
 	}
 	return nil
 }

@@ -1,12 +1,13 @@
 package main
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
 
-func TestEveryShapeGetsTheExpectedVerdict(t *testing.T) {
-	for _, s := range shapes {
+func TestEveryLargeReplyGetsTheExpectedVerdict(t *testing.T) {
+	for _, s := range largeReplies {
 		for _, raw := range []bool{false, true} {
 			read, err := s.reader(raw)
 			if err == nil {
@@ -19,8 +20,19 @@ func TestEveryShapeGetsTheExpectedVerdict(t *testing.T) {
 	}
 }
 
+// once returns settings that run each job of the matching tables once.
+func once(tables string) settings {
+	return settings{tables: regexp.MustCompile(tables), rows: regexp.MustCompile("")}
+}
+
+func TestEveryShapeGivesTheSameValueAsGoccy(t *testing.T) {
+	if _, err := shapeRows(once("")); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestPayloadsReadBackInOpenAIsForm(t *testing.T) {
-	if _, err := speedupRows(1); err != nil {
+	if _, err := speedupRows(once("")); err != nil {
 		t.Error(err)
 	}
 }
@@ -29,7 +41,7 @@ func TestPayloadsReadBackInOpenAIsForm(t *testing.T) {
 // work that they are timed on.
 func TestEveryStackGivesTheExpectedVerdict(t *testing.T) {
 	var out strings.Builder
-	if err := run(&out, 1, "Parse"); err != nil {
+	if err := run(&out, once("^Parse")); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range stackNames {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"runtime"
 	"time"
 )
@@ -16,22 +17,37 @@ type job struct {
 // cost is what one run of a job takes.
 type cost struct{ micros, allocs, bytes float64 }
 
-const batchTime = 15 * time.Millisecond
+// settings say what to measure, and for how long.
+type settings struct {
+	tables, rows *regexp.Regexp // they match the names of tables, and of shapes or work
+	rounds       int            // how many batches each job gets
+	batch        time.Duration  // about how long a batch takes
+	verbose      bool
+}
+
+// ratio returns the cell for the time of one job over that of another.
+func (s settings) ratio(of, to *job) string {
+	cell := figure(of.micros / to.micros)
+	if s.verbose {
+		cell += fmt.Sprintf(" (%s / %s µs, %.0f / %.0f allocations)", figure(of.micros), figure(to.micros), of.allocs, to.allocs)
+	}
+	return cell
+}
 
 // measure fills in the cost of each job, with procs threads. On one thread the
 // time of the garbage collector counts in full.
-func measure(rounds, procs int, jobs ...*job) error {
+func (s settings) measure(procs int, jobs ...*job) error {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(procs))
 	for _, j := range jobs {
 		if err := j.run(); err != nil { // it also fills the caches
 			return err
 		}
 	}
-	for round := range rounds + 1 {
+	for round := range s.rounds + 1 {
 		for _, j := range jobs {
 			count := 1
 			if round > 0 {
-				count += int(float64(batchTime.Microseconds()) / j.micros)
+				count += int(float64(s.batch.Microseconds()) / j.micros)
 			}
 			c, err := batch(j.run, count)
 			if err != nil {

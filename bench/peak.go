@@ -20,7 +20,7 @@ var largeReply = 15_000_000
 
 const (
 	// childJob is the variable that makes this program read one reply. It holds
-	// the index of a shape, whether the schema is raw, and the size.
+	// an index of largeReplies, whether the schema is raw, and the size.
 	childJob      = "STRUCTOUT_BENCH_CHILD"
 	childMemoryKB = 4 << 20
 	childTime     = time.Minute
@@ -33,29 +33,29 @@ type peak struct{ bytes, seconds float64 }
 // errKilled is a child that went over its limit of memory or time.
 var errKilled = errors.New("out of memory or time")
 
-// peakRows reads each shape in a process of its own, since a process's peak
+// peakRows reads each large reply in a process of its own, since a process's peak
 // never falls. The reply itself counts; what an empty reply takes does not.
-func peakRows(rounds int) ([][]string, error) {
+func peakRows(s settings) ([][]string, error) {
 	if _, err := peakOf(os.Getpid()); err != nil {
 		return [][]string{{"not measured"}, {"it needs Linux's /proc"}}, nil //nolint:nilerr // the other tables still run
 	}
 	rows := [][]string{{"reply", "Go type: peak for each byte, time to a plain parse", "raw schema"}}
 	var plain [2]peak
-	for i, s := range shapes {
-		row := []string{s.name}
+	for i, reply := range largeReplies {
+		row := []string{reply.name}
 		for column, raw := range []bool{false, true} {
-			p, err := leastPeak(rounds, func(size int) (peak, error) { return readInChild(i, raw, size) })
+			p, err := leastPeak(s.rounds, func(size int) (peak, error) { return readInChild(i, raw, size) })
 			if i == 0 {
 				plain[column] = p
 			}
 			if err != nil && !errors.Is(err, errKilled) {
-				return nil, fmt.Errorf("%s: %w", s.name, err)
+				return nil, fmt.Errorf("%s: %w", reply.name, err)
 			}
 			row = append(row, p.cell(plain[column], err))
 		}
 		rows = append(rows, row)
 	}
-	p, err := logPeak(rounds)
+	p, err := logPeak(s.rounds)
 	if err != nil && !errors.Is(err, errKilled) {
 		return nil, err
 	}
@@ -85,12 +85,12 @@ func leastPeak(rounds int, run func(size int) (peak, error)) (peak, error) {
 	return least, err
 }
 
-func readInChild(shape int, raw bool, size int) (peak, error) {
+func readInChild(index int, raw bool, size int) (peak, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return peak{}, err
 	}
-	job := fmt.Sprintf("%d %t %d", shape, raw, size)
+	job := fmt.Sprintf("%d %t %d", index, raw, size)
 	var seconds float64
 	bytes, err := watch([]string{self}, job, func(_ io.Writer, stdout *bufio.Reader) error {
 		_, err := fmt.Fscan(stdout, &seconds)
@@ -106,7 +106,7 @@ func runChild(job string) error {
 	if _, err := fmt.Sscan(job, &index, &raw, &size); err != nil {
 		return err
 	}
-	s := shapes[index]
+	s := largeReplies[index]
 	read, err := s.reader(raw)
 	if err != nil {
 		return err
@@ -138,7 +138,7 @@ func logPeak(rounds int) (peak, error) {
 		return peak{}, err
 	}
 	return leastPeak(rounds, func(size int) (peak, error) {
-		log := strings.Repeat(shapes[0].reply(size)+"\n", logLines)
+		log := strings.Repeat(largeReplies[0].reply(size)+"\n", logLines)
 		start := time.Now()
 		var seconds float64
 		bytes, err := watch([]string{program, "parse", "--schema", schema, "--jsonl"}, "", func(stdin io.Writer, stdout *bufio.Reader) error {

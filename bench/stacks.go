@@ -76,7 +76,7 @@ func rawStacks[T any]() (*structout.Binding[any], *jsonschema.Schema, error) {
 	return raw, peer, err
 }
 
-func stackRows(rounds int) ([][]string, error) {
+func stackRows(s settings) ([][]string, error) {
 	rows := [][]string{{"stack", "small", "invoice", "entities", "invoice_bad"}}
 	for _, name := range stackNames {
 		rows = append(rows, []string{name})
@@ -89,7 +89,7 @@ func stackRows(rounds int) ([][]string, error) {
 	} {
 		jobs, err := column()
 		if err == nil {
-			err = measure(rounds, 1, jobs...)
+			err = s.measure(1, jobs...)
 		}
 		if err != nil {
 			return nil, err

@@ -16,8 +16,9 @@ import (
 
 var tables = []struct {
 	title string
-	rows  func(rounds int) ([][]string, error)
+	rows  func(settings) ([][]string, error)
 }{
+	{"Shapes: times as fast as goccy + validator", shapeRows},
 	{"Parse: microseconds (ratio to structout), allocations", stackRows},
 	{"Speed: times as fast as goccy", speedupRows},
 	{"Prepare: microseconds (ratio to no options), allocations", prepareRows},
@@ -36,7 +37,7 @@ type ratio struct {
 	processors int
 }
 
-func ratioRows(rounds int) ([][]string, error) {
+func ratioRows(s settings) ([][]string, error) {
 	typed, err := structout.Bind[entities]()
 	if err != nil {
 		return nil, err
@@ -65,7 +66,7 @@ func ratioRows(rounds int) ([][]string, error) {
 		{"`Stream`, 100 KB to 10 KB", stream(large), stream(small), 1, 1},
 		{"`Stream`, 1 MB to 100 KB", stream(payload.RepeatEntities(10)), stream(large), 1, 1},
 	} {
-		if err := measure(rounds, r.processors, r.of, r.to); err != nil {
+		if err := s.measure(r.processors, r.of, r.to); err != nil {
 			return nil, err
 		}
 		rows = append(rows, []string{r.name, times(r.of.micros / r.to.micros / r.units), times(r.of.bytes / r.to.bytes / r.units)})

@@ -18,15 +18,15 @@ import (
 )
 
 // speedupRows shows how many times as fast as goccy structout is, on the same text.
-func speedupRows(rounds int) ([][]string, error) {
+func speedupRows(s settings) ([][]string, error) {
 	rows := [][]string{{"payload", "`For(OpenAI)` to goccy + validator", "`Parse` to goccy + validator", "`Parse` to goccy, no checks"}}
-	small, smallErr := speedups[payload.Classification](rounds, "small", payload.SmallJSON)
-	invoice, invoiceErr := speedups[payload.Invoice](rounds, "invoice", payload.InvoiceJSON)
-	list, listErr := speedups[payload.Entities](rounds, "entities", payload.EntitiesJSON)
+	small, smallErr := speedups[payload.Classification](s, "small", payload.SmallJSON)
+	invoice, invoiceErr := speedups[payload.Invoice](s, "invoice", payload.InvoiceJSON)
+	list, listErr := speedups[payload.Entities](s, "entities", payload.EntitiesJSON)
 	return append(rows, small, invoice, list), errors.Join(smallErr, invoiceErr, listErr)
 }
 
-func speedups[T any](rounds int, name, reply string) ([]string, error) {
+func speedups[T any](s settings, name, reply string) ([]string, error) {
 	b, err := structout.Bind[T]()
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func speedups[T any](rounds int, name, reply string) ([]string, error) {
 	data := []byte(reply)
 	inDialect, peerInDialect := whole(adapted, written), checked([]byte(written))
 	plain, peer, unchecked := whole(b, reply), checked(data), &job{run: func() error { return goccy.Unmarshal(data, new(T)) }}
-	err = measure(rounds, 1, inDialect, peerInDialect, plain, peer, unchecked)
+	err = s.measure(1, inDialect, peerInDialect, plain, peer, unchecked)
 	return []string{name, times(peerInDialect.micros / inDialect.micros), times(peer.micros / plain.micros), times(unchecked.micros / plain.micros)}, err
 }
 
@@ -86,7 +86,7 @@ func asOpenAIWrites(v reflect.Value) string {
 }
 
 // prepareRows shows what each run pays before its first request, in OpenAI's dialect.
-func prepareRows(rounds int) ([][]string, error) {
+func prepareRows(s settings) ([][]string, error) {
 	rows := [][]string{{"options", "`ToolOutput`", "`NativeOutput`"}}
 	prepare := func(out structout.Output[payload.Invoice]) *job {
 		return &job{run: func() error {
@@ -102,7 +102,7 @@ func prepareRows(rounds int) ([][]string, error) {
 			prepare(structout.ToolOutput[payload.Invoice]{Optional: optional, AllowDecline: decline}),
 			prepare(structout.NativeOutput[payload.Invoice]{Optional: optional, AllowDecline: decline}))
 	}
-	err := measure(rounds, 1, jobs...)
+	err := s.measure(1, jobs...)
 	for i, j := range jobs {
 		rows[1+i/2] = append(rows[1+i/2], fmt.Sprintf("%s (%s), %.0f", figure(j.micros), times(j.micros/jobs[i%2].micros), j.allocs))
 	}
