@@ -1,6 +1,3 @@
-// Package batch runs one extraction over any number of inputs, with bounded
-// concurrency, a rate limit and a token budget. Start with [Run]. With a [Journal],
-// a batch that was stopped or killed continues where it left off.
 package batch
 
 import (

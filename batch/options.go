@@ -70,6 +70,8 @@ func WithRunOptions(opts ...structout.RunOption) Option {
 // The batch can therefore go over the budget; [structout.MaxTotalTokens] limits each
 // run. If a call reports no usage, its tokens are estimated from its bytes. Outcomes
 // that the journal has are delivered whatever the budget.
+//
+// The search for such outcomes ends after a million inputs in a row that have none.
 func TokenBudget(n int) Option {
 	return Option{func(c *config) error {
 		if n < 0 {

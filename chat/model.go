@@ -1,6 +1,3 @@
-// Package chat is the interface between structout and a language model: messages,
-// requests, responses and the [Model] interface. Wrap any client in a
-// [ModelFunc], or use an adapter from the providers folder.
 package chat
 
 import (

@@ -18,6 +18,11 @@ import (
 // sent as deltas.
 //
 // Like any [Model], around must leave req unchanged; it may pass on a copy.
+//
+// When the reader leaves a stream, the context of around is cancelled.
+// structout.StopEarly judges the deltas, and may leave before around returns. Do not
+// use it with a function that changes the reply, or that first asks next something
+// else.
 func Wrap(m Model, around func(ctx context.Context, req *Request, next Model) (*Response, error)) Model {
 	return &wrapped{m, around}
 }

@@ -1,24 +1,3 @@
-// Package eval tells whether a prompt got better.
-//
-// [Run] asks a model about cases whose answers are known, and scores each value
-// field by field, from its type alone. [Score] does so for values that you already have.
-// [Compare] pairs two reports by case, and gives the difference with an interval.
-// Both print as a table and write an HTML page.
-//
-// # Scoring
-//
-// A field is right, wrong, missed (wanted but absent) or invented (present but not
-// wanted). A nil pointer, null, an empty list or map, and the zero of a field with
-// omitempty or omitzero are absent, and a field that is absent on both sides counts
-// for nothing. Any other 0, false or "" is an answer. A failed run misses all its fields.
-//
-// Values compare by meaning: 1.50 is 1.5, and a time is the same in any zone.
-// [Tolerance] and [Equal] change that for one field.
-//
-// The items of a list are paired by best match, in any order, so one missed row is
-// one miss of each of its fields. Items with no field in common are not paired: one
-// is missed and the other invented. The entries of a map are paired by key. Items are
-// paired by position in a Go array, a tuple, a list inside a list and a list with nulls.
 package eval
 
 import (

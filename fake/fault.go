@@ -12,6 +12,12 @@ import (
 )
 
 // Fault is a way in which a [FaultyModel] goes wrong.
+//
+// By default a run repairs FaultFence and accepts FaultAwkwardChunks. It ends with
+// structout.ErrTokenLimit for FaultCutOff, with a *structout.RefusalError for
+// FaultRefusal, and with the provider's error for FaultRateLimit, unless retry.Model
+// wraps the model. It re-prompts for the others, except for FaultTwoOutputs as text
+// if your checks refuse the made-up value.
 type Fault string
 
 // The faults.

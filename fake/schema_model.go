@@ -25,6 +25,12 @@ var ErrUnsatisfied = errors.New("fake: no valid answer")
 // An answer depends on the seed, on what the request offers, and on how many
 // replies the conversation has, so a re-prompt gets another value. What a
 // schema does not show, such as a Validate method, is met only by chance.
+//
+// It meets bounds, enums, formats, common patterns, unions, recursion, and the rules
+// that a dialect moved into a description. It does not know rules across fields,
+// rules of your own, or rare ones such as eth_addr: use a script for those. It never
+// leaves an optional output out. A seed gives the same answers only within one
+// release of structout.
 type SchemaModel struct {
 	seed uint64
 	log  requestLog

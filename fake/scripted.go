@@ -16,6 +16,10 @@ import (
 var ErrScriptEnded = errors.New("fake: the script has run out")
 
 // Call returns a reply that calls one tool or output. args need not be JSON.
+//
+// An output is named after its Go type, or after its variant in a union, unless
+// structout.WithName says otherwise. args is sent as it is, so if the model's profile
+// has a dialect, write args in that dialect's form.
 func Call(name, args string) chat.Response {
 	return chat.Response{
 		Message: chat.Message{Role: chat.RoleAssistant, ToolCalls: []chat.ToolCall{{Name: name, Args: args}}},

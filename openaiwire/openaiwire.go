@@ -1,9 +1,3 @@
-// Package openaiwire converts between package chat and the JSON of the Chat
-// Completions API, with no SDK. It lets any HTTP client, another library or a
-// Batch API file talk to OpenAI and to the hosts that copy its API.
-//
-// [NewModel] makes a [chat.Model] of a function that posts a body. For other
-// clients, use [EncodeRequest], [DecodeResponse] and [Profile].
 package openaiwire
 
 import (

@@ -6,24 +6,60 @@ import "github.com/structout/structout/internal/adapter/hosts"
 // model's name decides what is sent.
 type Host string
 
-// The hosts that are known. docs/providers.md says what each takes.
+// The known hosts. [HostOf] finds those that have a domain; name the others with
+// [WithHost]. Unless its comment says otherwise, a host gets a format in OpenAI's
+// dialect. It is not known to show the format to the model, so the schema also goes
+// in the instructions, and a run with tools gets a tool instead.
+//
+// The tests run llama.cpp and Ollama, and read recorded replies of OpenAI, Groq,
+// DeepSeek, OpenRouter and Ollama's cloud. All else comes from each host's
+// documentation and from bug reports. It is not confirmed that Azure refuses bounds,
+// or that OpenRouter takes tools for gpt-5.6.
 const (
-	OpenAI      Host = "openai"
-	Azure       Host = "azure"
-	Groq        Host = "groq"
-	Mistral     Host = "mistral"
-	Cerebras    Host = "cerebras"
-	XAI         Host = "xai"
-	DeepSeek    Host = "deepseek"
-	OpenRouter  Host = "openrouter"
-	MiniMax     Host = "minimax"
-	Together    Host = "together"
-	Fireworks   Host = "fireworks"
-	Ollama      Host = "ollama"
+	// OpenAI is api.openai.com. The model's name decides the profile.
+	OpenAI Host = "openai"
+	// Azure is openai.azure.com, services.ai.azure.com and
+	// cognitiveservices.azure.com. The model is also found inside a deployment's
+	// name, such as my-gpt-5. Schemas are in the Basic dialect, since Azure's
+	// documentation rules out bounds.
+	Azure Host = "azure"
+	// Groq is api.groq.com. gpt-oss and qwen3.8-27b get a format, which cannot be
+	// streamed, so a stream has the reply in one piece. compound gets the schema in
+	// the instructions, and other models get a tool.
+	Groq Host = "groq"
+	// Mistral is mistral.ai. It gets call ids of nine characters, an assistant turn
+	// "OK" between a tool's answer and a user's message, and no stream_options.
+	Mistral Host = "mistral"
+	// Cerebras is cerebras.ai. It gets the Basic dialect. If one tool is not strict,
+	// none is.
+	Cerebras Host = "cerebras"
+	// XAI is x.ai. It gets the Basic dialect, which has no recursion.
+	XAI Host = "xai"
+	// DeepSeek is deepseek.com. It gets a tool that is not forced, and no format. Its
+	// reasoning_content is sent back.
+	DeepSeek Host = "deepseek"
+	// OpenRouter is openrouter.ai. The model's name decides the profile, but gpt-5.6
+	// and later get tools. An error holds the cause that the model's own host gave.
+	OpenRouter Host = "openrouter"
+	// MiniMax is minimax.io, minimaxi.com and minimax.chat. The model's name decides
+	// the profile.
+	MiniMax Host = "minimax"
+	// Together is together.xyz and together.ai.
+	Together Host = "together"
+	// Fireworks is fireworks.ai.
+	Fireworks Host = "fireworks"
+	// Ollama is a local Ollama's /v1. It drops $ref in a tool, so definitions are
+	// written in place, and it ignores a forced call. A model with a cloud tag is as
+	// on OllamaCloud. Prefer providers/ollama.
+	Ollama Host = "ollama"
+	// OllamaCloud is ollama.com. It ignores a format, so it gets a tool.
 	OllamaCloud Host = "ollama-cloud"
-	VLLM        Host = "vllm"
-	LMStudio    Host = "lmstudio"
-	LlamaCpp    Host = "llama.cpp"
+	// VLLM is a server of vLLM.
+	VLLM Host = "vllm"
+	// LMStudio is a server of LM Studio.
+	LMStudio Host = "lmstudio"
+	// LlamaCpp is llama.cpp's llama-server.
+	LlamaCpp Host = "llama.cpp"
 )
 
 // HostOf returns the host at a base URL, by its domain. For any other URL,

@@ -1,14 +1,3 @@
-// Structout checks a language model's replies against a JSON Schema, and adapts
-// a schema to a provider. It also turns a Go package's comments and constants into
-// descriptions and enums.
-//
-//	structout parse --schema s.json reply.txt
-//	structout parse --schema s.json --jsonl --field reply log.jsonl
-//	structout schema --for openai s.json
-//	structout gen --type Invoice
-//
-// It exits with 0 if every reply fits, 1 if one does not or generated code is out
-// of date, and 2 for a fault in the usage, the schema or a file.
 package main
 
 import (
