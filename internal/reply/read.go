@@ -58,7 +58,7 @@ func (c *Contract) ReadAllowingDoubts(text string, v reflect.Value, o *Outcome) 
 	r := reader{Contract: c}
 	r.read(text, v, o)
 	if o.damage != nil && o.Count() > 0 && o.Err == nil {
-		o.Issues = append(damagedStrings(c, &o.Verdict), o.Issues...) // they may be the cause
+		o.Issues = append(damagedStrings(c, &o.Verdict, false), o.Issues...) // they may be the cause
 	}
 }
 
@@ -145,7 +145,9 @@ func (r *reader) readPrefixInSteps(text string, start int, v reflect.Value) (ver
 		// JSON that the dialect carried in a string has strings of its own.
 		verdict.Issues, verdict.damage = findSuspectString(r.Mode, verdict.plain, inStringHint)
 	}
-	verdict.end, verdict.damage = end, cmp.Or(damage, verdict.damage)
+	if verdict.end = end; verdict.damage == nil || (damage != nil && !damage.isFaint) {
+		verdict.damage = damage
+	}
 	return verdict
 }
 

@@ -25,7 +25,7 @@ type Verdict struct {
 	wrapped   string          // what plain was unwrapped from; empty on the fast path
 	unwrapped *wire.Unwrapped // nil on the fast path
 	hasRival  bool            // the reply has another value that does not fit
-	damage    *report.Issue   // about the first string that looks damaged
+	damage    *damage         // about the first string that looks damaged
 }
 
 func (v *Verdict) fits() bool { return v.Count() == 0 && v.Err == nil }

@@ -19,8 +19,8 @@ const maxDoubts = 200
 func (v *Verdict) mayHaveDoubts() bool { return len(v.Ignored) > 0 || v.damage != nil }
 
 // Doubts returns what the writer of a value that fits should be asked about. These
-// are the doubts for which [Contract.Read] refuses a value, and the unknown keys whose
-// values merely would fit an absent field.
+// are the doubts for which [Contract.Read] refuses a value, the unknown keys whose
+// values merely would fit an absent field, and the strings whose damage is faint.
 func (c *Contract) Doubts(o *Outcome) []report.Issue {
 	if !o.mayHaveDoubts() {
 		return nil
@@ -28,14 +28,14 @@ func (c *Contract) Doubts(o *Outcome) []report.Issue {
 	return findDoubts(c, &o.Verdict, true)
 }
 
-// findDoubts returns the doubts about a value that fits. With byValueToo, an unknown key is
-// in doubt also if its value would fit a field that is absent.
-func findDoubts(c *Contract, v *Verdict, byValueToo bool) (doubts []report.Issue) {
+// findDoubts returns the doubts about a value that fits. With faintToo, it adds those
+// that are worth a question but no refusal.
+func findDoubts(c *Contract, v *Verdict, faintToo bool) (doubts []report.Issue) {
 	if c.Mode != report.ModeRepair {
 		return nil
 	}
 	answer, _ := c.answerOf(v)
-	w := keyWeigher{form: &answer.form, plain: report.Paths{JSON: v.plain}, byValueToo: byValueToo}
+	w := keyWeigher{form: &answer.form, plain: report.Paths{JSON: v.plain}, faintToo: faintToo}
 	// A re-prompt shows only the first doubts, so a key that each row has must not hide the others.
 	var repeats []report.Issue
 	seen := map[[2]string]bool{}
@@ -54,17 +54,14 @@ func findDoubts(c *Contract, v *Verdict, byValueToo bool) (doubts []report.Issue
 			break
 		}
 	}
-	if v.damage != nil {
-		doubts = append(doubts, damagedStrings(c, v)...)
-	}
-	return append(doubts, repeats...)
+	return slices.Concat(doubts, damagedStrings(c, v, faintToo), repeats)
 }
 
 // A keyWeigher decides what the ignored keys of one value may have been meant as.
 type keyWeigher struct {
-	form       *wire.Form
-	plain      report.Paths
-	byValueToo bool
+	form     *wire.Form
+	plain    report.Paths
+	faintToo bool
 
 	// These are caches, since one object may have many unknown keys, and each row of a
 	// list may have the same one.
@@ -108,6 +105,8 @@ func (w *keyWeigher) weigh(m report.Ignored) (problem report.Problem, inDoubt bo
 		return extraKey("a field of this name belongs inside " + report.Repr(jsontree.Quote(meant.inChild[i]))), true
 	}
 	switch {
+	case m.Object != "" && w.form.MayBeArguments(m.Object, m.Key, outline):
+		return extraKey("with it this object looks like a tool call, and a call written as text is not run"), true
 	case m.Field == nil:
 		return problem, false
 	case m.Field(m.Key) == report.Absent: // it is beside the value, or spells two fields
@@ -118,7 +117,7 @@ func (w *keyWeigher) weigh(m report.Ignored) (problem report.Problem, inDoubt bo
 		return problem, false
 	case !w.fillsSomeField(m.Object, outline):
 		return extraKey("this object gives none of the schema's keys a value"), true
-	case !w.byValueToo:
+	case !w.faintToo:
 		return problem, false
 	}
 	for _, name := range outline.Properties() {

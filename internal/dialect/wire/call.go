@@ -116,6 +116,16 @@ func (c call) isOtherCall(own *schemadoc.Outline) bool {
 	return c.hasObjectArguments() || onlyArgumentsKeys.has(c.arguments.key) || (isToolKey(c.nameKey) && !own.Has(c.nameKey))
 }
 
+// MayBeArguments reports whether key, which the outline own does not know, may hold the
+// arguments of a call that object is, as in {"name": "search", "input": "oak"}.
+func (f *Form) MayBeArguments(object, key string, own *schemadoc.Outline) bool {
+	if !argumentsKeys.has(key) || own.Open {
+		return false
+	}
+	c, ok := f.parseCall(object, func() *schemadoc.Outline { return own })
+	return ok && toolName().MatchString(c.name)
+}
+
 // isValue reports whether a value with the outline own may have the keys of c.
 func (c call) isValue(own *schemadoc.Outline, namesOutput bool) bool {
 	if namesOutput {

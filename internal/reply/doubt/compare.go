@@ -71,10 +71,11 @@ func (c *comparison) confirmLosses() { c.losses, c.unsure = appendLosses(c.losse
 // compareAnswers compares a rejected answer with a new one. A long list that stood
 // in the wrong place, such as under an unknown key, is looked for in the longest list.
 func compareAnswers(was, now part) comparison {
+	was.digests = jsontree.Digests{}
 	c := compare(nil, was, now)
 	if _, old := longestList(nil, was); len(old.value.AsArray()) > fewItems && old.isMisplaced() {
 		if loc, list := longestList(nil, now); list.value != nil {
-			c.losses = appendLosses(c.losses, compare(loc, part{value: old.value, mark: &noMark}, list).losses)
+			c.losses = appendLosses(c.losses, compare(loc, part{value: old.value, mark: &noMark, digests: was.digests}, list).losses)
 		}
 	}
 	return c
@@ -253,10 +254,12 @@ func (c *comparison) compareLists(loc []any, was, now part) {
 	had, has := len(was.value.Items), len(pairs.oldIndexes)
 	// To drop a wrong item is one way to fix it, unless most of the list goes with it.
 	dropsMost := lostWrong > has && (lostWrong > fewItems || was.hasRight())
-	fixesOnlyItem := has == 1 && had == 1 && keptWrong == 1 && c.kept > 0
+	// What came after the stop was never read. A list of a few items may well end at the
+	// wrong one, but a list of one item or of many seldom does.
+	endsAtStop := was.stopped && has == had && keptWrong > 0 && c.kept > 0 && (had == 1 || had > fewItems)
 	switch {
-	case was.stopped && fixesOnlyItem:
-		c.addLoss(loc, now, true, "List has only the item that you corrected; your earlier answer was stopped there, so add any that follow it")
+	case endsAtStop:
+		c.addLoss(loc, now, true, "List ends at the item that you corrected; your earlier answer was stopped there, so add any that follow it")
 	case lostRight == 0 && !dropsMost:
 	case lostRight > 0 && has > 0 && has == keptWrong:
 		c.onlyFixedItems = true

@@ -32,12 +32,12 @@ func newPairing(was, now part) *pairing {
 	}
 	byDigest := map[uint64][]int{}
 	for i, item := range old {
-		p.digests[i] = jsontree.Digest(item.Raw)
+		p.digests[i] = was.digests.Of(item)
 		byDigest[p.digests[i]] = append(byDigest[p.digests[i]], i)
 	}
 	for j, item := range items {
 		p.oldIndexes[j] = -1
-		if digest := jsontree.Digest(item.Raw); len(byDigest[digest]) > 0 {
+		if digest := was.digests.Of(item); len(byDigest[digest]) > 0 {
 			p.pair(j, byDigest[digest][0])
 			p.isEqual[j], byDigest[digest] = true, byDigest[digest][1:]
 			p.recognized++

@@ -72,11 +72,13 @@ type part struct {
 	suspect bool
 	// inMisplaced says that a container around the part was not read.
 	inMisplaced bool
+	// digests is shared by all the parts of a rejected answer, for one comparison.
+	digests jsontree.Digests
 }
 
 // child returns the part of p at an index or at a folded key.
 func (p part) child(step any, value *jsontree.Value) part {
-	child := part{value: value, mark: p.below[step], suspect: p.isSuspect(), inMisplaced: p.isMisplaced()}
+	child := part{value: value, mark: p.below[step], suspect: p.isSuspect(), inMisplaced: p.isMisplaced(), digests: p.digests}
 	if child.mark == nil {
 		child.mark = &noMark
 	}

@@ -84,22 +84,26 @@ func TestOnlyTheLastReplyIsAccepted(t *testing.T) {
 		"only the keys that were shown":              {misspelt(0), misspelt(50), orderOf(0, 100, -1)},
 		"the same keys again":                        {misspelt(0), misspelt(0)},
 		"no row was right":                           {`{"rows":[` + strings.Repeat(`["K",1],`, 50) + `["K",2]]}`, orderOf(0, 2, -1), all},
+		"TeX among lines":                            {`{"title":"Light\nThe frequency \nu is high"}`, `{"title":"Light\nThe frequency \\nu is high"}`},
+		"lines that look like TeX":                   {`{"title":"casa \ne il mare\nBlu"}`, `{"title":"casa \ne il mare\nBlu"}`},
 		"a text that breaks off":                     {`{"rows":[{"sku":"K-0","qty":1,"note":"st`, orderOf(0, 1, -1)},
 	} {
 		t.Run(name, func(t *testing.T) { wantLastAccepted(t, strategies.Auto[order]{}, replies) })
 	}
 }
 
-func TestAListThatIsStoppedNearItsStart(t *testing.T) {
+func TestAListThatIsStopped(t *testing.T) {
 	all := orderOf(0, 300, -1)
 	for name, replies := range map[string][]string{
-		"the first row":           {orderOf(0, 300, 0), orderOf(0, 1, -1), all},
-		"the first row, as meant": {orderOf(0, 300, 0), orderOf(0, 1, -1), orderOf(0, 1, -1)},
-		"all after the first row": {orderOf(0, 300, 0), all},
-		"the second row":          {orderOf(0, 300, 1), orderOf(1, 2, -1), all},
-		"from the second row":     {orderOf(0, 300, 1), orderOf(1, 5, -1), all},
-		"from the third row":      {orderOf(0, 300, 1), orderOf(2, 300, -1), all},
-		"all after the second":    {orderOf(0, 300, 1), all},
+		"the first row":            {orderOf(0, 300, 0), orderOf(0, 1, -1), all},
+		"the first row, as meant":  {orderOf(0, 300, 0), orderOf(0, 1, -1), orderOf(0, 1, -1)},
+		"all after the first row":  {orderOf(0, 300, 0), all},
+		"the second row":           {orderOf(0, 300, 1), orderOf(1, 2, -1), all},
+		"from the second row":      {orderOf(0, 300, 1), orderOf(1, 5, -1), all},
+		"from the third row":       {orderOf(0, 300, 1), orderOf(2, 300, -1), all},
+		"all after the second":     {orderOf(0, 300, 1), all},
+		"up to the stop":           {orderOf(0, 300, 17), orderOf(0, 18, -1), all},
+		"up to the stop, as meant": {orderOf(0, 18, 17), orderOf(0, 18, -1), orderOf(0, 18, -1)},
 	} {
 		t.Run(name, func(t *testing.T) { wantLastAccepted(t, strategies.Auto[order]{}, replies, structout.StopEarly()) })
 	}
@@ -169,5 +173,17 @@ func TestAKeyInEachRowHidesNoOtherDoubt(t *testing.T) {
 	reading, err := structout.ToolOutput[order]{}.Read(t.Context(), new(fake.Call("order", reply)))
 	if err != nil || reading.Retry == nil || !strings.Contains(reading.Retry.Retry.Text, "rows.250.notes") {
 		t.Errorf("got %+v and %v", reading.Retry, err)
+	}
+}
+
+func TestAnObjectThatMayBeACall(t *testing.T) {
+	type person struct {
+		Name string `json:"name"`
+	}
+	if got, err := structout.Parse[person](`{"name":"search","input":"oak"}`); err == nil || !strings.Contains(err.Error(), "looks like a tool call") {
+		t.Errorf("a call: got %+v and %v", got, err)
+	}
+	if got, err := structout.Parse[person](`{"name":"Ana","input":"hello"}`); err != nil || got.Name != "Ana" {
+		t.Errorf("a person: got %+v and %v", got, err)
 	}
 }

@@ -19,6 +19,29 @@ func Digest(value string) uint64 {
 	return h.value()
 }
 
+// Digests hashes values of trees, so that those that are equal get the same hash. It keeps
+// the hash of each container, so to hash the parts of a tree at every depth is linear.
+type Digests map[*Value]uint64
+
+// Of returns the hash of v, which must have been read from JSON.
+func (d Digests) Of(v *Value) uint64 {
+	if !v.Is(Array | Object) {
+		return Digest(v.Raw)
+	}
+	hash, known := d[v]
+	if known {
+		return hash
+	}
+	for _, item := range v.Items {
+		hash = mix(hash, d.Of(item))
+	}
+	for _, m := range v.Members {
+		hash += mix(maphash.String(seed, m.Key), d.Of(m.Value)) // in any order
+	}
+	d[v] = mix(hash, uint64(v.Kind))
+	return d[v]
+}
+
 // A Repeat is a member whose key its object has had before.
 type Repeat struct {
 	JSON string

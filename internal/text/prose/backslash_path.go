@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/structout/structout/internal/text/ascii"
@@ -56,8 +57,33 @@ func pathUse(before, word, after string) backslashUse {
 		return useLiteral // D:\text.txt, C:\tom\docs
 	case hasExtension, hasNextName && ascii.IsLower(ascii.At(after, 2)) && after[1] != 'n' && after[1] != 'u':
 		return useUnclear // D:\total.csv, C:\tom\reports
+	case followsPreposition(before):
+		return useUnclear // saved in C:\topsecret
 	}
 	return useEscape
+}
+
+// followsPreposition reports whether the drive that ends s comes after a word that leads
+// to a place.
+func followsPreposition(s string) bool {
+	const window = len(" under C:")
+	words := strings.Fields(s[max(len(s)-window, 0):])
+	return len(words) > 1 && slices.Contains([]string{"at", "cd", "from", "in", "into", "to", "under"}, words[len(words)-2])
+}
+
+// startsAsPath reports whether a string's content starts with a drive and an escape that
+// may as well start a name.
+func startsAsPath(content string) bool {
+	const drive = len("C:")
+	return ascii.At(content, drive) == '\\' && endsInDrive(content[:drive]) &&
+		isControlLetter(ascii.At(content, drive+1)) && ascii.IsLetter(ascii.At(content, drive+2))
+}
+
+// namesPath reports whether a key says that its value is a path, as "out_dir" does.
+func namesPath(key string) bool {
+	key = strings.TrimSuffix(strings.ToLower(key), "s")
+	endings := []string{"path", "dir", "directory", "directorie", "folder", "file", "filename", "file_name", "cwd", "root", "location", "destination", "target"}
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(key, ending) })
 }
 
 // endsInDrive reports whether s ends in a drive such as "C:" that starts a word. "A:" and

@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -20,6 +21,7 @@ import (
 // Text with no backslash and no < costs two quick searches.
 func CheckStrings(json string) *Error {
 	found := scanEscapes(json)
+	var unlikely *Error
 	if found.mayBeLiteral {
 		rp := newWholeRepairer(0, math.MaxInt)
 		if _, err := rp.Advance(json, true); err != nil {
@@ -31,8 +33,11 @@ func CheckStrings(json string) *Error {
 		if rp.twoReadings != nil {
 			return rp.twoReadings
 		}
+		if rp.unlikely != 0 {
+			unlikely = &Error{Fault: Malformed, Damage: UnlikelyReading, Offset: rp.unlikely, Reason: singleBackslash}
+		}
 	}
-	return findDamage(json, found)
+	return cmp.Or(findDamage(json, found), unlikely)
 }
 
 // escapes says which escapes of a text call for a closer look.
@@ -61,10 +66,10 @@ func scanEscapes(json string) (found escapes) {
 }
 
 // findDamage returns the error for the first string of valid JSON that holds
-// call markup or a stray control code.
+// call markup or a stray control code, or that its key shows to be a path.
 func findDamage(json string, found escapes) *Error {
 	hasTags := (found.mayBeTag || strings.IndexByte(json, '<') >= 0) && mayHaveTags(json)
-	if !hasTags && !found.isControl {
+	if !hasTags && !found.isControl && !found.mayBeLiteral {
 		return nil
 	}
 	key := ""
@@ -81,6 +86,9 @@ func findDamage(json string, found escapes) *Error {
 			if code := strayControl(content); code >= 0 {
 				return &Error{Fault: Malformed, Damage: ControlCode, Offset: i + 1 + code, Reason: controlReason(content[code:])}
 			}
+		}
+		if startsAsPath(content) && namesPath(key) {
+			return &Error{Fault: Malformed, Damage: TwoReadings, Offset: i + len(`"C:`), Reason: singleBackslash}
 		}
 		if ascii.At(json, jsontree.SkipSpace(json, end+1)) == ':' {
 			key = content

@@ -33,6 +33,7 @@ func BenchmarkCheckStrings(b *testing.B) {
 func TestCheckStringsNamesTheDamage(t *testing.T) {
 	for text, want := range map[string]Damage{
 		`["30</parameter>"]`: CallMarkup, `["dose \u00055 mg"]`: ControlCode, `["\frac{1}{2}\nand"]`: TwoReadings, `["\nu"]`: TwoReadings,
+		`["saved in C:\topsecret"]`: TwoReadings, `[{"out_dir":"C:\topsecret"}]`: TwoReadings, `["Light\nA frequency \nu of"]`: UnlikelyReading,
 		`["30</parameter>", "\frac{1}{2}"]`: NoDamage, // the repair comes first
 	} {
 		fault := CheckStrings(text)

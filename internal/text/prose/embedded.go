@@ -25,7 +25,7 @@ func EmbeddedFault(content string, maxDepth int) string {
 	case rp == nil:
 		return ""
 	case err == nil:
-		if damage := CheckStrings(rp.JSON()); damage != nil {
+		if damage := CheckStrings(rp.JSON()); damage != nil && damage.Damage != UnlikelyReading {
 			return damage.Excerpt(rp.JSON())
 		}
 		return ""

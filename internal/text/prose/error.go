@@ -30,6 +30,9 @@ const (
 	CallMarkup         // a part of a tool call's markup is left in the string
 	ControlCode        // a control code stands where a character was miswritten
 	TwoReadings        // a backslash may start an escape, or stand for itself
+	// UnlikelyReading is like TwoReadings, but the escape is the likelier one, since the
+	// string has other escapes of the same letter.
+	UnlikelyReading
 )
 
 // Error is a fault at a place in a text.

@@ -96,6 +96,8 @@ type Repairer struct {
 	// is copied rather than refused. twoReadings is about the first such string.
 	hasWholeText bool
 	twoReadings  *Error
+	// unlikely is the offset of the first escape that has an [UnlikelyReading], or 0.
+	unlikely int
 
 	out   strings.Builder
 	ready int // how much of out may be shown, since it ends at a place to pause

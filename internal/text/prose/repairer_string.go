@@ -240,8 +240,11 @@ func (rp *Repairer) backslash(text string, size int) bool {
 func (rp *Repairer) closeString(text string, size int) bool {
 	s := &rp.str
 	if !rp.strict {
-		if s.literal == 0 && s.unclear != 0 && s.plain&letterBit(text[s.unclear+1]) == 0 {
-			return rp.refuseTwoReadings(s.unclear)
+		if s.literal == 0 && s.unclear != 0 {
+			if s.plain&letterBit(text[s.unclear+1]) == 0 {
+				return rp.refuseTwoReadings(s.unclear)
+			}
+			rp.unlikely = cmp.Or(rp.unlikely, s.unclear)
 		}
 		if i := mixedQuote(text[s.content:rp.pos], rp.quote); i >= 0 {
 			return rp.refuseString(s.content+i, "a string opens with one kind of quote and closes with another (use `\"` for both)")
