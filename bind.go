@@ -59,7 +59,7 @@ func BindSchema[T any](doc []byte, opts ...BindOption) (*Binding[T], error) {
 // Name returns the name given by [WithName]. Without one, it returns the name of the
 // type or the title of the schema, and failing that "structured_output".
 func (b *Binding[T]) Name() string {
-	if !b.isBound() {
+	if !b.untyped().isBound() {
 		return reply.DefaultName
 	}
 	return b.contract.Name
@@ -69,7 +69,7 @@ func (b *Binding[T]) Name() string {
 // the order of their declaration.
 func (b *Binding[T]) Schema() *schema.Document {
 	doc := new(schema.Document)
-	if b.isBound() {
+	if b.untyped().isBound() {
 		_ = doc.UnmarshalJSON([]byte(b.contract.SchemaJSON())) // it fails only for invalid JSON
 	}
 	return doc
@@ -81,53 +81,75 @@ func (b *Binding[T]) Schema() *schema.Document {
 // provider will not enforce. For returns an error if the dialect cannot express the
 // schema at all.
 func (b *Binding[T]) For(d schema.Dialect) (*Binding[T], error) {
-	if !b.isBound() {
-		return nil, errUnbound
-	}
-	if d == (schema.Dialect{}) {
-		return &Binding[T]{b.contract.Plain()}, nil
-	}
-	return b.forRequest(d)
+	adapted, err := b.untyped().adapted(d)
+	return (*Binding[T])(adapted), err
 }
 
 // Losses lists the rules that [Binding.For] had to leave out of the schema.
 func (b *Binding[T]) Losses() []schema.Loss {
-	if !b.isBound() {
+	if !b.untyped().isBound() {
 		return nil
 	}
 	return slices.Clone(b.contract.Losses)
 }
 
-func (b *Binding[T]) isBound() bool { return b != nil && b.contract != nil }
+// A binding is a [Binding] without its type parameter. The code behind the public API
+// works on this one, and holds values as any, so that it is compiled once and not again
+// for each of a program's types.
+type binding struct {
+	contract *contract
+}
 
-func (b *Binding[T]) description() string { return b.contract.Description }
+// untyped returns b, which may be nil, without its type parameter.
+func (b *Binding[T]) untyped() *binding { return (*binding)(b) }
+
+// typed returns the T in value, or the zero T if value is nil.
+func typed[T any](value any) T {
+	t, _ := value.(T)
+	return t
+}
+
+// adapted is [Binding.For].
+func (b *binding) adapted(d schema.Dialect) (*binding, error) {
+	switch {
+	case !b.isBound():
+		return nil, errUnbound
+	case d == (schema.Dialect{}):
+		return &binding{b.contract.Plain()}, nil
+	}
+	return b.forRequest(d)
+}
+
+func (b *binding) isBound() bool { return b != nil && b.contract != nil }
+
+func (b *binding) description() string { return b.contract.Description }
 
 // inDialect reports whether the schema is in a provider's dialect.
-func (b *Binding[T]) inDialect() bool { return b.contract.Dialect != schema.Dialect{} }
+func (b *binding) inDialect() bool { return b.contract.Dialect != schema.Dialect{} }
 
 // forRequest returns the binding in the form that a request carries: with an object
 // at the root, and in the dialect d. If d is zero, b's own dialect is used.
-func (b *Binding[T]) forRequest(d schema.Dialect) (*Binding[T], error) {
+func (b *binding) forRequest(d schema.Dialect) (*binding, error) {
 	if d == (schema.Dialect{}) {
 		d = b.contract.Dialect
 	}
 	wired, err := b.contract.Wire(d)
 	if err != nil {
-		return nil, fmt.Errorf("structout: %s: %w", b.Name(), err)
+		return nil, fmt.Errorf("structout: %s: %w", b.contract.Name, err)
 	}
-	return &Binding[T]{wired}, nil
+	return &binding{wired}, nil
 }
 
 // variants returns a binding for each variant of a union at the root, in b's dialect
 // if that can express it. If the root is not a union, it returns only b.
-func (b *Binding[T]) variants() []*Binding[T] {
+func (b *binding) variants() []*binding {
 	if b.contract.Variants == nil {
-		return []*Binding[T]{b}
+		return []*binding{b}
 	}
-	bindings := make([]*Binding[T], len(b.contract.Variants))
+	bindings := make([]*binding, len(b.contract.Variants))
 	for i, variant := range b.contract.Variants {
-		bindings[i] = &Binding[T]{variant}
-		if adapted, err := bindings[i].For(b.contract.Dialect); err == nil {
+		bindings[i] = &binding{variant}
+		if adapted, err := bindings[i].adapted(b.contract.Dialect); err == nil {
 			bindings[i] = adapted
 		}
 	}
@@ -136,11 +158,11 @@ func (b *Binding[T]) variants() []*Binding[T] {
 
 // withAlternatives returns a binding that, in the form from forRequest, also accepts
 // a reply that fits one of others.
-func (b *Binding[T]) withAlternatives(others ...*contract) *Binding[T] {
+func (b *binding) withAlternatives(others ...*contract) *binding {
 	if len(others) == 0 {
 		return b
 	}
-	return &Binding[T]{b.contract.Or(others...)}
+	return &binding{b.contract.Or(others...)}
 }
 
 // compiled caches the contracts of Go types. The key is the reflect.Type if there

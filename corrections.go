@@ -21,6 +21,11 @@ import (
 // if req is marked for the cache, because changing the format between requests would
 // invalidate the cache.
 func (r *Reader[T]) WithCorrections(req *chat.Request, p chat.Profile) (*Reader[T], error) {
+	with, err := r.untyped().withCorrections(req, p)
+	return typedReader[T](with), err
+}
+
+func (r *reader) withCorrections(req *chat.Request, p chat.Profile) (*reader, error) {
 	if !r.isPrepared() {
 		return nil, errNoReader
 	}
@@ -41,7 +46,7 @@ func (r *Reader[T]) WithCorrections(req *chat.Request, p chat.Profile) (*Reader[
 	if keepsFormat {
 		beside = req
 	}
-	_, spec, err := specFor(strictSetOf(beside, p.Dialect), shown)
+	_, spec, err := specFor(strictSetOf(beside, p.Dialect), shown.untyped())
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +93,7 @@ func bindCorrectionSchema(inDialect bool) func() (*Binding[any], error) {
 
 // setFormat gives req the format that the next reply is to have: that of
 // corrections if they were asked for, and else the output's.
-func (r *Reader[T]) setFormat(req *chat.Request) {
+func (r *reader) setFormat(req *chat.Request) {
 	switch {
 	case r.corrections == nil || r.corrections.format == nil:
 	case r.askedForCorrections():
@@ -100,7 +105,7 @@ func (r *Reader[T]) setFormat(req *chat.Request) {
 
 // askedForCorrections reports whether the latest answer to an output asked for
 // corrections.
-func (r *Reader[T]) askedForCorrections() bool {
+func (r *reader) askedForCorrections() bool {
 	if r.corrections == nil {
 		return false
 	}
@@ -114,14 +119,14 @@ func (r *Reader[T]) askedForCorrections() bool {
 
 // areCorrections reports whether text, which was sent in place of a value, holds
 // corrections.
-func (r *Reader[T]) areCorrections(h *history, text string) bool {
+func (r *reader) areCorrections(h *history, text string) bool {
 	return r.corrections != nil && h.last != "" && correction.InText(text, r.text.contract.SchemaJSON(), h.last)
 }
 
 // readCorrections applies the corrections in text to the rejected value, and reads
 // the whole corrected value.
-func (r *Reader[T]) readCorrections(h *history, text string) (parsed[T], error) {
-	failed, rejected := parsed[T]{name: correction.Name, written: text}, h.rejected
+func (r *reader) readCorrections(h *history, text string) (parsed, error) {
+	failed, rejected := parsed{name: correction.Name, written: text}, h.rejected
 	b, err := correctionLists[r.text.contract.Mode == report.ModeRepair]()
 	if err != nil {
 		return failed, err
@@ -130,21 +135,22 @@ func (r *Reader[T]) readCorrections(h *history, text string) (parsed[T], error) 
 		issue := report.Issue{Problem: report.Problem{Type: correction.Invalid, Msg: nothingToCorrect}, Input: jsontree.Quote(text)}
 		return failed, issuesError(correction.Name, text, issue)
 	}
-	list, err := b.readAllowingDoubts(text)
-	failed.repairs = list.repairs
+	sent, err := b.untyped().readAllowingDoubts(text)
+	failed.repairs = sent.repairs
 	if err != nil {
 		return failed, err
 	}
-	applied, issues := rejected.Apply(list.value, r.corrections.inDialect)
+	list := typed[correction.List](sent.value)
+	applied, issues := rejected.Apply(list, r.corrections.inDialect)
 	if issues != nil {
 		return failed, issuesError(correction.Name, text, issues...)
 	}
-	binding := &Binding[T]{rejected.contract}
-	got, err := binding.readAllowingDoubts(applied.JSON)
+	corrected := &binding{rejected.contract}
+	got, err := corrected.readAllowingDoubts(applied.JSON)
 	// A string that looks like JSON may be meant as text. Only the schema can tell.
 	if invalid, ok := asInvalid(err); ok && applied.Parsed {
-		asText, _ := rejected.Apply(list.value, false)
-		other, otherErr := binding.readAllowingDoubts(asText.JSON)
+		asText, _ := rejected.Apply(list, false)
+		other, otherErr := corrected.readAllowingDoubts(asText.JSON)
 		still, isInvalid := asInvalid(otherErr)
 		hasFewerErrors := isInvalid && still.count() < invalid.count()
 		if otherErr == nil || hasFewerErrors {
@@ -154,13 +160,13 @@ func (r *Reader[T]) readCorrections(h *history, text string) (parsed[T], error) 
 	// A key that a correction added and that is then ignored was a wrong path.
 	for _, path := range got.ignored {
 		if i, added := applied.Added[path]; added {
-			issues = append(issues, correction.PathIssue(i, list.value.Corrections[i], noSuchKey))
+			issues = append(issues, correction.PathIssue(i, list.Corrections[i], noSuchKey))
 		}
 	}
 	if issues != nil {
 		return failed, issuesError(correction.Name, text, issues...)
 	}
-	got.repairs, got.applied, got.written = append(list.repairs, got.repairs...), &applied, text
+	got.repairs, got.applied, got.written = append(sent.repairs, got.repairs...), &applied, text
 	got.name = cmp.Or(rejected.name, got.name)
 	return got, err
 }
@@ -176,7 +182,7 @@ type rejectedValue struct {
 // correctable returns got as a value that the model may correct for these issues, or
 // nil if it cannot be corrected. calls holds the call that got was read from, and is
 // nil if got was read from the text.
-func (r *Reader[T]) correctable(got *parsed[T], calls []chat.ToolCall, issues []report.Issue) *rejectedValue {
+func (r *reader) correctable(got *parsed, calls []chat.ToolCall, issues []report.Issue) *rejectedValue {
 	value := got.source.outcome.Value()
 	// A model that gave no corrections may need to decline, and their format does not allow that.
 	gaveNone := got.applied != nil && len(got.applied.Paths) == 0
@@ -198,7 +204,7 @@ func (v *rejectedValue) isUnfixedBy(applied *correction.Applied, issues []report
 
 // askForCorrections returns the text that follows a re-prompt to ask for
 // corrections. It returns "" if the model should write the whole value again.
-func (r *Reader[T]) askForCorrections(f failure) string {
+func (r *reader) askForCorrections(f failure) string {
 	rejected := f.rejected
 	if rejected == nil || !correction.AreCheaper(rejected.JSON, rejected.Issues) {
 		return ""

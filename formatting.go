@@ -79,12 +79,14 @@ type (
 )
 
 var (
-	bindDeclined = sync.OnceValues(func() (*Binding[declined], error) {
-		return Bind[declined](WithName(wire.DeclineName),
+	bindDeclined = sync.OnceValues(func() (*binding, error) {
+		b, err := Bind[declined](WithName(wire.DeclineName),
 			WithDescription("Use this when you cannot give a faithful answer. Never invent data to fill the schema."))
+		return b.untyped(), err
 	})
-	bindAbsent = sync.OnceValues(func() (*Binding[absent], error) {
-		return Bind[absent](WithName(wire.AbsentName), WithDescription("Use this when there is nothing to report."))
+	bindAbsent = sync.OnceValues(func() (*binding, error) {
+		b, err := Bind[absent](WithName(wire.AbsentName), WithDescription("Use this when there is nothing to report."))
+		return b.untyped(), err
 	})
 )
 
@@ -247,7 +249,7 @@ func severalOutputs(calls []chat.ToolCall, answers []doubt.Answer) failure {
 // asks for the whole answer, because a model that is held to the format of
 // corrections could not confirm a value by repeating it. The exception is a doubt
 // about what corrections have removed, which further corrections may answer.
-func doubtfulOutput[T any](h *history, got *parsed[T], review doubt.Review, inCall bool) failure {
+func doubtfulOutput(h *history, got *parsed, review doubt.Review, inCall bool) failure {
 	name := cmp.Or(got.name, wire.AbsentName)
 	f := invalidOutput(name, issuesError(name, got.source.text, review.Doubts...), inCall)
 	if !review.Firm {
@@ -262,7 +264,7 @@ func doubtfulOutput[T any](h *history, got *parsed[T], review doubt.Review, inCa
 
 // uselessCorrections returns the failure for corrections that fixed none of the
 // errors.
-func uselessCorrections[T any](h *history, got *parsed[T], inCall bool) failure {
+func uselessCorrections(h *history, got *parsed, inCall bool) failure {
 	issue := report.Issue{Problem: correction.Refusal(nothingFixed), Input: jsontree.Quote(got.text())}
 	f := invalidOutput(correction.Name, issuesError(correction.Name, got.text(), issue), inCall)
 	f.rejected, f.aboutEarlier, f.advice = h.rejected, true, writeWholeAnswer
@@ -319,9 +321,9 @@ func unknownTool(name string, known []chat.Tool) failure {
 }
 
 // successText returns the answer to the call whose output was accepted.
-func (r *Reader[T]) successText(reading Reading[T], call chat.ToolCall) string {
-	if r.output.ToolMessageContent != "" {
-		return r.output.ToolMessageContent
+func (r *reader) successText(reading Reading[any], call chat.ToolCall) string {
+	if r.output.toolMessageContent != "" {
+		return r.output.toolMessageContent
 	}
 	text := "null"
 	if !reading.Absent {

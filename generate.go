@@ -24,7 +24,22 @@ import (
 // value fits. It always returns either a checked value or an error. It does not
 // modify messages.
 func Generate[T any](ctx context.Context, m chat.Model, out Output[T], messages []chat.Message, opts ...RunOption) (*Result[T], error) {
-	return newRun[T](m, messages, opts).execute(ctx, out)
+	res, err := newRun(m, untypedOutput(out), messages, opts).execute(ctx)
+	return typedResult[T](res), err
+}
+
+// A prepareFunc is the Prepare method of an [Output], without its type parameter.
+type prepareFunc func(*chat.Request, chat.Profile) (*reader, error)
+
+// untypedOutput returns the Prepare method of out, or nil if out is nil.
+func untypedOutput[T any](out Output[T]) prepareFunc {
+	if out == nil {
+		return nil
+	}
+	return func(req *chat.Request, p chat.Profile) (*reader, error) {
+		r, err := out.Prepare(req, p)
+		return r.untyped(), err
+	}
 }
 
 // Result is the outcome of a run. It is non-nil even if the run fails, so usage
@@ -52,16 +67,20 @@ type Result[T any] struct {
 	Fallback error
 }
 
-// untyped returns res as hooks see it. Its Value is nil unless hasValue is set.
-func (res *Result[T]) untyped(hasValue bool) *Result[any] {
-	untyped := &Result[any]{
-		Absent: res.Absent, Name: res.Name, Messages: res.Messages,
+// typedResult returns res as a Result of T.
+func typedResult[T any](res *Result[any]) *Result[T] {
+	return &Result[T]{
+		Value: typed[T](res.Value), Absent: res.Absent, Name: res.Name, Messages: res.Messages,
 		Usage: res.Usage, Attempts: res.Attempts, Mode: res.Mode, Fallback: res.Fallback,
 	}
-	if hasValue {
-		untyped.Value = res.Value
+}
+
+// forHook returns a copy of res for a hook to see. Its Value is nil unless hasValue is set.
+func forHook(res Result[any], hasValue bool) *Result[any] {
+	if !hasValue {
+		res.Value = nil
 	}
-	return untyped
+	return &res
 }
 
 // Attempt describes one call of the model.
@@ -90,15 +109,16 @@ type Attempt struct {
 }
 
 // A run is the state of one call of Generate, or of one loop over a Stream.
-type run[T any] struct {
+type run struct {
 	runConfig
-	model chat.Model
-	show  func(Update[T]) bool // yields an update; nil for Generate
+	model   chat.Model
+	prepare prepareFunc
+	show    func(Update[any]) bool // yields an update; nil for Generate
 
 	// These are set when the run is prepared.
 	profile     chat.Profile
 	req         chat.Request // afterwards only its Messages change, and those only grow
-	reader      *Reader[T]
+	reader      *reader
 	toolsByName map[string]*runTool // by name
 	// The contracts of the schemas in req.
 	outputContracts, toolContracts []*contract
@@ -107,7 +127,7 @@ type run[T any] struct {
 	callIDs callid.Set // those that the conversation has used
 	state   *seam.RunState
 	spent   int // the tokens that count against maxTotalTokens
-	result  Result[T]
+	result  Result[any]
 	// firstDelta is the FirstDelta of the model call that is under way.
 	firstDelta time.Duration
 }
@@ -115,12 +135,12 @@ type run[T any] struct {
 // A runTool is a tool with its state in one run.
 type runTool struct {
 	Tool
-	args      argsReader
-	reprompts int // the steps in a row that failed
+	args      *binding // in the form that was sent
+	reprompts int      // the steps in a row that failed
 }
 
-func newRun[T any](m chat.Model, messages []chat.Message, opts []RunOption) *run[T] {
-	r := &run[T]{runConfig: newRunConfig(opts), model: m}
+func newRun(m chat.Model, prepare prepareFunc, messages []chat.Message, opts []RunOption) *run {
+	r := &run{runConfig: newRunConfig(opts), model: m, prepare: prepare}
 	r.req = r.request
 	r.req.Messages = slices.Clone(messages)
 	r.state = cmp.Or(r.sharedState, &seam.RunState{})
@@ -130,24 +150,24 @@ func newRun[T any](m chat.Model, messages []chat.Message, opts []RunOption) *run
 
 // execute prepares the run, runs its loop within the hooks of a whole run, and
 // returns what the caller gets.
-func (r *run[T]) execute(ctx context.Context, out Output[T]) (*Result[T], error) {
+func (r *run) execute(ctx context.Context) (*Result[any], error) {
 	unprepared := callback.Do(func() error {
-		if err := r.prepareOutput(out); err != nil {
+		if err := r.prepareOutput(); err != nil {
 			return err
 		}
 		return r.completeRequest()
 	})
 	_, err := r.hooks.aroundRun(seam.WithFields(ctx, r.state.Fields), r.nextRequest(), func(ctx context.Context) (*Result[any], error) {
 		if unprepared != nil {
-			return r.resultSoFar().untyped(false), unprepared
+			return forHook(*r.resultSoFar(), false), unprepared
 		}
 		err := r.loopWithChecks(ctx)
-		res := r.resultSoFar().untyped(err == nil)
+		res := forHook(*r.resultSoFar(), err == nil)
 		return res, callback.Replace(err, r.hooks.AfterRun(ctx, res, err))
 	})
 	res := r.resultSoFar()
 	if err != nil {
-		res.Value, res.Name, res.Absent = *new(T), "", false
+		res.Value, res.Name, res.Absent = nil, "", false
 		err = callback.Replace(err, r.hooks.OnError(ctx, err))
 	}
 	return res, err
@@ -155,7 +175,7 @@ func (r *run[T]) execute(ctx context.Context, out Output[T]) (*Result[T], error)
 
 // loopWithChecks runs the loop with a context in which hooks can start checks that
 // run beside it, such as parallel guardrails.
-func (r *run[T]) loopWithChecks(ctx context.Context) error {
+func (r *run) loopWithChecks(ctx context.Context) error {
 	ctx, r.checks = callback.WithChecks(ctx)
 	defer r.checks.Close()
 	err := r.loop(ctx)
@@ -166,7 +186,7 @@ func (r *run[T]) loopWithChecks(ctx context.Context) error {
 }
 
 // loop asks the model and answers its calls, until there is a value or an error.
-func (r *run[T]) loop(ctx context.Context) error {
+func (r *run) loop(ctx context.Context) error {
 	if err := r.hooks.BeforeRun(ctx, r.nextRequest()); err != nil {
 		return err
 	}
@@ -203,7 +223,7 @@ func (r *run[T]) loop(ctx context.Context) error {
 
 // ask checks the run's limits, calls the model and reads its reply. It runs no tool.
 // The step is nil if the run is already over a limit or cancelled.
-func (r *run[T]) ask(ctx context.Context) (*step[T], error) {
+func (r *run) ask(ctx context.Context) (*step, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -214,7 +234,7 @@ func (r *run[T]) ask(ctx context.Context) (*step[T], error) {
 		return nil, fmt.Errorf("%w: the run has used %d tokens of %d; MaxTotalTokens allows more", ErrLimit, r.spent, r.maxTotalTokens)
 	}
 	req := r.nextRequest()
-	s := &step[T]{}
+	s := &step{}
 	_, err := r.hooks.aroundModelCall(ctx, req, func(ctx context.Context) (_ Attempt, err error) {
 		s, err = r.attempt(ctx, req)
 		return s.attempt, err
@@ -227,9 +247,9 @@ func (r *run[T]) ask(ctx context.Context) (*step[T], error) {
 
 // attempt makes one model call between its before-hook and its after-hook, and
 // records it.
-func (r *run[T]) attempt(ctx context.Context, req chat.Request) (*step[T], error) {
+func (r *run) attempt(ctx context.Context, req chat.Request) (*step, error) {
 	if err := r.hooks.BeforeModelCall(ctx, req); err != nil {
-		return &step[T]{}, err
+		return &step{}, err
 	}
 	start := time.Now()
 	r.firstDelta = 0
@@ -255,7 +275,7 @@ func (r *run[T]) attempt(ctx context.Context, req chat.Request) (*step[T], error
 
 // callModel returns the model's reply. If the reply was stopped early, fault is the
 // reason.
-func (r *run[T]) callModel(ctx context.Context, req *chat.Request) (resp *chat.Response, fault *failure, err error) {
+func (r *run) callModel(ctx context.Context, req *chat.Request) (resp *chat.Response, fault *failure, err error) {
 	ctx = origin.NewContext(ctx, r.contracts())
 	if r.isStreamed() {
 		return r.streamModel(ctx, req)
@@ -272,7 +292,7 @@ func (r *run[T]) callModel(ctx context.Context, req *chat.Request) (resp *chat.R
 
 // nextRequest returns the request for the next model call, as a copy that later
 // steps do not modify.
-func (r *run[T]) nextRequest() chat.Request {
+func (r *run) nextRequest() chat.Request {
 	req := r.req
 	req.Messages, req.Tools = slices.Clone(req.Messages), slices.Clone(req.Tools)
 	if r.reader != nil {
@@ -281,19 +301,19 @@ func (r *run[T]) nextRequest() chat.Request {
 	return req
 }
 
-func (r *run[T]) resultSoFar() *Result[T] {
+func (r *run) resultSoFar() *Result[any] {
 	res := r.result
 	res.Messages = slices.Clip(r.req.Messages)
 	return &res
 }
 
 // prepareOutput is the first half of building the request that every attempt
-// sends. It adds the run's tools, and has out add its own tools or format.
-func (r *run[T]) prepareOutput(out Output[T]) (err error) {
+// sends. It adds the run's tools, and has the output add its own tools or format.
+func (r *run) prepareOutput() (err error) {
 	switch {
 	case r.model == nil:
 		return errors.New("structout: the model is nil")
-	case out == nil:
+	case r.prepare == nil:
 		return errors.New("structout: the output is nil")
 	case len(r.request.Messages) > 0 || len(r.request.Tools) > 0 || r.request.Format != nil:
 		return errors.New("structout: WithRequest takes no Messages, Tools or Format: give them as the messages, by WithTools and as the output")
@@ -302,7 +322,7 @@ func (r *run[T]) prepareOutput(out Output[T]) (err error) {
 	if err := r.addTools(); err != nil {
 		return err
 	}
-	if r.reader, err = out.Prepare(&r.req, r.profile); err != nil {
+	if r.reader, err = r.prepare(&r.req, r.profile); err != nil {
 		return err
 	}
 	if !r.reader.isPrepared() {
@@ -313,12 +333,12 @@ func (r *run[T]) prepareOutput(out Output[T]) (err error) {
 
 // completeRequest is the second half of building the request. It applies the options
 // that come after the output, and puts the run's tools in the model's dialect.
-func (r *run[T]) completeRequest() (err error) {
+func (r *run) completeRequest() (err error) {
 	if r.cache != nil {
 		r.req.Cache = *r.cache
 	}
 	if r.corrections {
-		if r.reader, err = r.reader.WithCorrections(&r.req, r.profile); err != nil {
+		if r.reader, err = r.reader.withCorrections(&r.req, r.profile); err != nil {
 			return err
 		}
 	}
@@ -339,7 +359,7 @@ func (r *run[T]) completeRequest() (err error) {
 // addTools adds the run's tools to the request, in no dialect. They are adapted only
 // after the output, so that the output comes first if a provider limits its strict
 // schemas.
-func (r *run[T]) addTools() error {
+func (r *run) addTools() error {
 	if r.profile.NoTools && len(r.tools) > 0 {
 		return errors.New("structout: the run has tools, but the model's profile says that it cannot call any; OpenAI's gpt-5.6 and later call them only with openai.WithResponses")
 	}
@@ -363,7 +383,7 @@ func (r *run[T]) addTools() error {
 
 // adaptTools puts each tool in the model's dialect, as far as the provider's limits
 // allow.
-func (r *run[T]) adaptTools() error {
+func (r *run) adaptTools() error {
 	if len(r.toolsByName) == 0 {
 		return nil
 	}
@@ -373,7 +393,7 @@ func (r *run[T]) adaptTools() error {
 		if tool == nil {
 			continue
 		}
-		offered, args, err := tool.makeSpec(strict, tool.DistinctNull)
+		args, offered, err := argsSpecFor(strict, tool.binding, tool.DistinctNull)
 		if err != nil {
 			return fmt.Errorf("tool %q: %w", spec.Name, err)
 		}
@@ -381,14 +401,14 @@ func (r *run[T]) adaptTools() error {
 			r.result.Fallback = errors.Join(r.result.Fallback, fmt.Errorf("tool %q: %w", spec.Name, offered.fallback))
 		}
 		r.req.Tools[i], tool.args = offered.chatTool(spec.Description), args
-		r.toolContracts = append(r.toolContracts, args.contract())
+		r.toolContracts = append(r.toolContracts, args.contract)
 	}
 	return nil
 }
 
 // mode returns how the output is asked for. It looks at the request, since a user's
 // Output may change what a basic one prepared.
-func (r *run[T]) mode() Mode {
+func (r *run) mode() Mode {
 	switch {
 	case r.reader.byTool:
 		return ModeTool
@@ -399,14 +419,14 @@ func (r *run[T]) mode() Mode {
 }
 
 // isStreamed reports whether the run asks for its replies as streams.
-func (r *run[T]) isStreamed() bool { return r.show != nil || r.stopEarly }
+func (r *run) isStreamed() bool { return r.show != nil || r.stopEarly }
 
 // contracts returns those of the schemas that the run sends: the output's, and then the tools'.
-func (r *run[T]) contracts() []*contract { return slices.Concat(r.outputContracts, r.toolContracts) }
+func (r *run) contracts() []*contract { return slices.Concat(r.outputContracts, r.toolContracts) }
 
 // fields indexes the fields of the run's schemas. It covers both the form that was
 // sent and the plain one, since a model may write either.
-func (r *run[T]) fields() *schemadoc.Fields {
+func (r *run) fields() *schemadoc.Fields {
 	var schemas []*jsontree.Value
 	contracts := r.contracts()
 	if r.reader.isPrepared() {

@@ -29,7 +29,7 @@ func afterLastUserMessage(messages []chat.Message) []chat.Message {
 }
 
 // after returns the Reader for the reply that follows messages, which must not change.
-func (r *Reader[T]) after(messages []chat.Message) *Reader[T] {
+func (r *reader) after(messages []chat.Message) *reader {
 	next := *r
 	next.messages = afterLastUserMessage(messages)
 	return &next
@@ -87,7 +87,7 @@ type history struct {
 
 // readHistory reads the earlier outputs in r's conversation again, and returns what
 // became of them.
-func (r *Reader[T]) readHistory() *history {
+func (r *reader) readHistory() *history {
 	h := &history{}
 	for _, t := range turnsOf(r.messages) {
 		outputs, others := r.splitCalls(t.reply.ToolCalls)
@@ -113,7 +113,7 @@ func (r *Reader[T]) readHistory() *history {
 }
 
 // addUnread adds to h a reply that was rejected before its value was checked.
-func (r *Reader[T]) addUnread(h *history, text string, calls []chat.ToolCall) {
+func (r *reader) addUnread(h *history, text string, calls []chat.ToolCall) {
 	if answers := r.answersIn(h, text, calls); answers != nil {
 		h.RejectPieces(answers...)
 		h.rejected = nil
@@ -122,7 +122,7 @@ func (r *Reader[T]) addUnread(h *history, text string, calls []chat.ToolCall) {
 
 // answersIn reads each of the calls to an output, or else the text. It leaves out
 // corrections, non-answers and prose.
-func (r *Reader[T]) answersIn(h *history, text string, calls []chat.ToolCall) (answers []doubt.Answer) {
+func (r *reader) answersIn(h *history, text string, calls []chat.ToolCall) (answers []doubt.Answer) {
 	for i := range max(len(calls), 1) {
 		got, err := r.readOutput(h, text, calls[i:min(i+1, len(calls))])
 		isValue := got.source.contract != nil && got.applied == nil && got.other == nil
@@ -135,7 +135,7 @@ func (r *Reader[T]) answersIn(h *history, text string, calls []chat.ToolCall) (a
 
 // addRejected adds to h a reply whose one output was read and rejected. told is the
 // re-prompt that it got.
-func (r *Reader[T]) addRejected(h *history, text string, calls []chat.ToolCall, told string) {
+func (r *reader) addRejected(h *history, text string, calls []chat.ToolCall, told string) {
 	got, err := r.readOutput(h, text, calls)
 	if errors.Is(err, ErrNoJSON) || correction.WereRefused(told) {
 		return
@@ -167,7 +167,7 @@ func (r *Reader[T]) addRejected(h *history, text string, calls []chat.ToolCall, 
 }
 
 // toolHistory returns the history of the calls to the ordinary tool with this name.
-func toolHistory(messages []chat.Message, name string, args argsReader) *doubt.History {
+func toolHistory(messages []chat.Message, name string, args *binding) *doubt.History {
 	h := &doubt.History{}
 	for _, t := range turnsOf(afterLastUserMessage(messages)) {
 		var rejected []doubt.Answer
@@ -179,7 +179,7 @@ func toolHistory(messages []chat.Message, name string, args argsReader) *doubt.H
 			case !told.IsError:
 				succeeded = true
 			case strings.Contains(told.Text, fixErrors):
-				got, err := args.read(call.Args)
+				got, err := args.readToolArgs(call.Args)
 				answer, review := got.answer(), got.review(h)
 				answer.Errors = checkErrorsTold(told.Text, &got.source)
 				if isInDoubt(&got, err, review) && !rejectsUnread(told.Text) {
@@ -203,7 +203,7 @@ func toolHistory(messages []chat.Message, name string, args argsReader) *doubt.H
 }
 
 // answer returns the reading as package doubt takes it.
-func (p *parsed[T]) answer() doubt.Answer {
+func (p *parsed) answer() doubt.Answer {
 	a := doubt.Answer{Contract: p.source.contract, Text: p.source.text, Outcome: &p.source.outcome}
 	if p.applied != nil {
 		a.Removed = p.applied.Removed
@@ -212,7 +212,7 @@ func (p *parsed[T]) answer() doubt.Answer {
 }
 
 // review returns the doubts about the reading, given the history h.
-func (p *parsed[T]) review(h *doubt.History) doubt.Review {
+func (p *parsed) review(h *doubt.History) doubt.Review {
 	switch {
 	case p.other == (absent{}):
 		return h.Review(doubt.Answer{})
@@ -225,7 +225,7 @@ func (p *parsed[T]) review(h *doubt.History) doubt.Review {
 // isInDoubt reports whether the re-prompt for a reading should be the doubts of its
 // review. err is the reading's error. Errors come before doubts, except after
 // corrections, which may have lost a part of the value.
-func isInDoubt[T any](got *parsed[T], err error, review doubt.Review) bool {
+func isInDoubt(got *parsed, err error, review doubt.Review) bool {
 	_, isInvalid := asInvalid(err)
 	return len(review.Doubts) > 0 && (err == nil || (isInvalid && got.applied != nil))
 }

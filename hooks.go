@@ -126,7 +126,7 @@ func (h *Hooks) aroundRun(ctx context.Context, req chat.Request, work func(conte
 		return h.AroundRun(ctx, req, func(ctx context.Context) (*Result[any], error) {
 			// An inner hook may have blocked the run, or withheld its value.
 			res, err := next(ctx)
-			return cmp.Or(res, &Result[any]{}).untyped(err == nil), err
+			return forHook(*cmp.Or(res, &Result[any]{}), err == nil), err
 		})
 	})
 }

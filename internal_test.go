@@ -52,7 +52,7 @@ func TestSnapshotsAreLeftAlone(t *testing.T) {
 				t.Fatal(err)
 			}
 			if i%every == 0 {
-				snapshots = append(snapshots, p.snapshot())
+				snapshots = append(snapshots, typed[snapshotNode](p.core.snapshot()))
 				text, _ := json.Marshal(p.Value())
 				texts = append(texts, string(text))
 			}
@@ -96,7 +96,7 @@ func TestFaultComesOnlyWhenCertain(t *testing.T) {
 			if err := p.Add(reply[i : i+1]); err != nil {
 				t.Fatal(err)
 			}
-			err := p.fault()
+			err := p.core.fault()
 			if due := certain >= 0 && i+1 >= certain; (err != nil) != due || due && !strings.Contains(err.Error(), "type="+want) {
 				t.Fatalf("after %s: fault = %v, want %q: %t", reply[:i+1], err, want, due)
 			}

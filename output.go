@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/structout/structout/chat"
@@ -65,41 +66,19 @@ type ToolOutput[T any] struct {
 // allows that. A tool whose schema the dialect cannot express is sent without strict
 // mode.
 func (o ToolOutput[T]) Prepare(req *chat.Request, p chat.Profile) (*Reader[T], error) {
-	if p.NoTools {
-		return nil, errors.New("structout: the model cannot call tools: use strategies.Auto or strategies.Prompted")
-	}
-	r, err := newReader(o, strictSetOf(req, p.Dialect), req.Tools)
-	if err != nil {
-		return nil, err
-	}
-	setDefaultCache(req)
-	r.byTool, r.messages = true, slices.Clone(afterLastUserMessage(req.Messages))
-	req.Tools = slices.Clip(req.Tools)
-	for _, tool := range r.tools {
-		spec := tool.chatTool(cmp.Or(tool.description, defaultOutputDescription))
-		spec.Output = true
-		req.Tools = append(req.Tools, spec)
-		r.fallback = cmp.Or(r.fallback, tool.fallback)
-	}
-	if !p.NoForcedTool {
-		req.ToolChoice = chat.ToolChoiceRequired
-	}
-	return r, nil
+	r, err := o.untyped().prepareTools(req, p)
+	return typedReader[T](r), err
 }
 
 // Read is like [Reader.Read], for a request that the caller built from the output's
 // Binding without Prepare. A union may have been offered as one tool with the
 // binding's name, or as one tool for each variant.
 func (o ToolOutput[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], error) {
-	r, err := newReader(o, &strictSet{}, nil)
+	r, err := o.untyped().unpreparedReader(ModeTool)
 	if err != nil {
 		return Reading[T]{}, err
 	}
-	r.byTool = true
-	if b := r.output.Binding; b.contract.Variants != nil {
-		r.tools = append(r.tools, outputTool[T]{toolSpec: toolSpec{name: r.text.Name()}, boundName: b.Name(), union: true, read: r.text.readArgs})
-	}
-	return r.Read(ctx, resp)
+	return typedReader[T](r).Read(ctx, resp)
 }
 
 // NativeOutput asks for a T as the text of the reply, by the provider's own
@@ -122,7 +101,73 @@ type NativeOutput[T any] struct {
 // the profile has HiddenFormat, the schema goes both in the format and in the
 // instructions.
 func (o NativeOutput[T]) Prepare(req *chat.Request, p chat.Profile) (*Reader[T], error) {
-	r, err := newReader(o.asTool(), &strictSet{dialect: p.Dialect}, req.Tools)
+	r, err := o.asTool().untyped().prepareFormat(req, p)
+	return typedReader[T](r), err
+}
+
+// Read is like [Reader.Read], for a request that the caller built from the output's
+// Binding without Prepare. The text is read as by [Binding.Parse].
+func (o NativeOutput[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], error) {
+	r, err := o.asTool().untyped().unpreparedReader(ModeNative)
+	if err != nil {
+		return Reading[T]{}, err
+	}
+	return typedReader[T](r).Read(ctx, resp)
+}
+
+func (o NativeOutput[T]) asTool() ToolOutput[T] {
+	return ToolOutput[T]{Binding: o.Binding, HandleErrors: o.HandleErrors, Check: o.Check, AllowDecline: o.AllowDecline, Optional: o.Optional}
+}
+
+// An output is a [ToolOutput] without its type parameter.
+type output struct {
+	valueType          reflect.Type
+	binding            *binding // nil for the type's own
+	handleErrors       ErrorPolicy
+	check              func(context.Context, any) error
+	toolMessageContent string
+	allowDecline       bool
+	optional           bool
+}
+
+func (o ToolOutput[T]) untyped() output {
+	untyped := output{
+		valueType: reflect.TypeFor[T](), binding: o.Binding.untyped(), handleErrors: o.HandleErrors,
+		toolMessageContent: o.ToolMessageContent, allowDecline: o.AllowDecline, optional: o.Optional,
+	}
+	if check := o.Check; check != nil {
+		untyped.check = func(ctx context.Context, value any) error { return check(ctx, typed[T](value)) }
+	}
+	return untyped
+}
+
+// prepareTools is [ToolOutput.Prepare].
+func (o output) prepareTools(req *chat.Request, p chat.Profile) (*reader, error) {
+	if p.NoTools {
+		return nil, errors.New("structout: the model cannot call tools: use strategies.Auto or strategies.Prompted")
+	}
+	r, err := newReader(o, strictSetOf(req, p.Dialect), req.Tools)
+	if err != nil {
+		return nil, err
+	}
+	setDefaultCache(req)
+	r.byTool, r.messages = true, slices.Clone(afterLastUserMessage(req.Messages))
+	req.Tools = slices.Clip(req.Tools)
+	for _, tool := range r.tools {
+		spec := tool.chatTool(cmp.Or(tool.description, defaultOutputDescription))
+		spec.Output = true
+		req.Tools = append(req.Tools, spec)
+		r.fallback = cmp.Or(r.fallback, tool.fallback)
+	}
+	if !p.NoForcedTool {
+		req.ToolChoice = chat.ToolChoiceRequired
+	}
+	return r, nil
+}
+
+// prepareFormat is [NativeOutput.Prepare].
+func (o output) prepareFormat(req *chat.Request, p chat.Profile) (*reader, error) {
+	r, err := newReader(o, &strictSet{dialect: p.Dialect}, req.Tools)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +177,7 @@ func (o NativeOutput[T]) Prepare(req *chat.Request, p chat.Profile) (*Reader[T],
 		return nil, err
 	}
 	if format.fallback != nil && !p.NoTools && p.Dialect != schema.Basic {
-		if r, err = o.asTool().Prepare(req, p); err != nil {
+		if r, err = o.prepareTools(req, p); err != nil {
 			return nil, err
 		}
 	} else {
@@ -148,19 +193,22 @@ func (o NativeOutput[T]) Prepare(req *chat.Request, p chat.Profile) (*Reader[T],
 	return r, nil
 }
 
-// Read is like [Reader.Read], for a request that the caller built from the output's
-// Binding without Prepare. The text is read as by [Binding.Parse].
-func (o NativeOutput[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], error) {
-	r, err := newReader(o.asTool(), &strictSet{}, nil)
+// unpreparedReader returns the reader for a request that the caller built from the
+// output's binding, to ask in that mode.
+func (o output) unpreparedReader(mode Mode) (*reader, error) {
+	r, err := newReader(o, &strictSet{}, nil)
 	if err != nil {
-		return Reading[T]{}, err
+		return nil, err
 	}
-	r.text = r.output.Binding
-	return r.Read(ctx, resp)
-}
-
-func (o NativeOutput[T]) asTool() ToolOutput[T] {
-	return ToolOutput[T]{Binding: o.Binding, HandleErrors: o.HandleErrors, Check: o.Check, AllowDecline: o.AllowDecline, Optional: o.Optional}
+	b := r.output.binding
+	r.byTool = mode == ModeTool
+	switch {
+	case !r.byTool:
+		r.text = b
+	case b.contract.Variants != nil:
+		r.tools = append(r.tools, outputTool{toolSpec: toolSpec{name: r.text.contract.Name}, boundName: b.contract.Name, union: true, read: r.text.readArgs})
+	}
+	return r, nil
 }
 
 // setDefaultCache marks a conversation in which the model may call an ordinary
@@ -172,33 +220,34 @@ func setDefaultCache(req *chat.Request) {
 	}
 }
 
-// newReader returns a Reader with a tool for each way to answer: each variant, and
+// newReader returns a reader with a tool for each way to answer: each variant, and
 // each non-answer that is enabled. In a text mode the tools are not sent, but a call
 // to one of them is still understood. ordinary are the request's other tools, whose
 // names must differ.
-func newReader[T any](o ToolOutput[T], strict *strictSet, ordinary []chat.Tool) (r *Reader[T], err error) {
-	if o.Binding == nil {
-		if o.Binding, err = Bind[T](); err != nil {
+func newReader(o output, strict *strictSet, ordinary []chat.Tool) (r *reader, err error) {
+	if o.binding == nil {
+		o.binding = &binding{}
+		if o.binding.contract, err = bindType(o.valueType, nil); err != nil {
 			return nil, err
 		}
 	}
-	if !o.Binding.isBound() {
+	if !o.binding.isBound() {
 		return nil, errUnbound
 	}
-	r = &Reader[T]{output: o, whole: o.Binding}
-	for _, variant := range o.Binding.variants() {
+	r = &reader{output: o, whole: o.binding}
+	for _, variant := range o.binding.variants() {
 		wired, offered, err := specFor(strict, variant)
 		if err != nil {
 			return nil, err
 		}
-		r.tools = append(r.tools, outputTool[T]{toolSpec: offered, boundName: variant.Name(), binding: wired, read: wired.readArgs})
+		r.tools = append(r.tools, outputTool{toolSpec: offered, boundName: variant.contract.Name, binding: wired, read: wired.readArgs})
 	}
 	if err := r.addNonAnswers(strict); err != nil {
 		return nil, err
 	}
 	for i, tool := range r.tools {
 		if slices.ContainsFunc(ordinary, func(t chat.Tool) bool { return t.Name == tool.name }) ||
-			slices.ContainsFunc(r.tools[:i], func(t outputTool[T]) bool { return t.name == tool.name }) {
+			slices.ContainsFunc(r.tools[:i], func(t outputTool) bool { return t.name == tool.name }) {
 			return nil, fmt.Errorf("structout: an output and another tool are both named %q: rename one", tool.name)
 		}
 	}
@@ -209,17 +258,17 @@ func newReader[T any](o ToolOutput[T], strict *strictSet, ordinary []chat.Tool) 
 }
 
 // addNonAnswers adds the decline and no-answer tools, if the output enables them.
-func (r *Reader[T]) addNonAnswers(strict *strictSet) error {
+func (r *reader) addNonAnswers(strict *strictSet) error {
 	var others []*contract
-	if r.output.AllowDecline {
-		other, err := addNonAnswer(r, strict, bindDeclined)
+	if r.output.allowDecline {
+		other, err := r.addNonAnswer(strict, bindDeclined)
 		if err != nil {
 			return err
 		}
 		others = append(others, other)
 	}
-	if r.output.Optional {
-		other, err := addNonAnswer(r, strict, bindAbsent)
+	if r.output.optional {
+		other, err := r.addNonAnswer(strict, bindAbsent)
 		if err != nil {
 			return err
 		}
@@ -231,8 +280,8 @@ func (r *Reader[T]) addNonAnswers(strict *strictSet) error {
 	return nil
 }
 
-// addNonAnswer adds the tool for the non-answer W to r, and returns its contract.
-func addNonAnswer[T, W any](r *Reader[T], strict *strictSet, bind func() (*Binding[W], error)) (*contract, error) {
+// addNonAnswer adds the tool for a non-answer to r, and returns its contract.
+func (r *reader) addNonAnswer(strict *strictSet, bind func() (*binding, error)) (*contract, error) {
 	b, err := bind()
 	if err != nil {
 		return nil, err
@@ -241,11 +290,14 @@ func addNonAnswer[T, W any](r *Reader[T], strict *strictSet, bind func() (*Bindi
 	if err != nil {
 		return nil, err
 	}
-	read := func(args string) (parsed[T], error) {
+	read := func(args string) (parsed, error) {
 		got, err := wired.readArgs(args)
-		return parsed[T]{name: offered.name, repairs: got.repairs, ignored: got.ignored, other: got.value}, err
+		if err != nil {
+			got.value = b.zero() // it is this non-answer all the same
+		}
+		return parsed{name: offered.name, repairs: got.repairs, ignored: got.ignored, other: got.value}, err
 	}
-	r.tools = append(r.tools, outputTool[T]{toolSpec: offered, boundName: offered.name, read: read})
+	r.tools = append(r.tools, outputTool{toolSpec: offered, boundName: offered.name, read: read})
 	return b.contract, nil
 }
 
@@ -263,7 +315,7 @@ func (o toolSpec) chatTool(description string) chat.Tool {
 // specFor returns b as a request carries it. That is in the set's dialect and strict
 // if the dialect and the provider's limits allow. Otherwise it is in b's own form,
 // and the spec's fallback says why.
-func specFor[T any](s *strictSet, b *Binding[T]) (*Binding[T], toolSpec, error) {
+func specFor(s *strictSet, b *binding) (*binding, toolSpec, error) {
 	wired, fallback := b.forRequest(s.dialect)
 	if fallback == nil {
 		wired, fallback = admitFitted(s, wired)
@@ -275,7 +327,7 @@ func specFor[T any](s *strictSet, b *Binding[T]) (*Binding[T], toolSpec, error) 
 		}
 	}
 	return wired, toolSpec{
-		name:        wired.Name(),
+		name:        wired.contract.Name,
 		description: wired.description(),
 		schema:      wired.contract.SchemaJSON(),
 		strict:      fallback == nil && wired.inDialect(),
@@ -287,8 +339,8 @@ func specFor[T any](s *strictSet, b *Binding[T]) (*Binding[T], toolSpec, error) 
 // any object, which usually means that it takes no arguments, is sent as it is. It
 // has no rule to enforce, and a dialect would make the model write JSON inside a
 // required string.
-func argsSpecFor[T any](s *strictSet, b *Binding[T], distinctNull bool) (*Binding[T], toolSpec, error) {
-	plain := &Binding[T]{b.contract.Plain()}
+func argsSpecFor(s *strictSet, b *binding, distinctNull bool) (*binding, toolSpec, error) {
+	plain := &binding{b.contract.Plain()}
 	if dialect.IsAnyObject(plain.contract.Schema) {
 		return specFor(&strictSet{}, plain)
 	}
@@ -346,7 +398,7 @@ func (s *strictSet) admit(doc *jsontree.Value) error {
 // admitFitted adds b's schema to the set. If the schema is too large, it tries a
 // form that fits within what is left of the limits, provided that this form loses no
 // more rules. It returns the binding that it added.
-func admitFitted[T any](s *strictSet, b *Binding[T]) (*Binding[T], error) {
+func admitFitted(s *strictSet, b *binding) (*binding, error) {
 	tooLarge := s.admit(b.contract.Schema)
 	if tooLarge == nil {
 		return b, nil
@@ -355,5 +407,5 @@ func admitFitted[T any](s *strictSet, b *Binding[T]) (*Binding[T], error) {
 	if err != nil || len(fitted.Losses) > len(b.contract.Losses) {
 		return nil, tooLarge
 	}
-	return &Binding[T]{fitted}, s.admit(fitted.Schema)
+	return &binding{fitted}, s.admit(fitted.Schema)
 }

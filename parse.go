@@ -62,20 +62,25 @@ func (b *Binding[T]) Parse(reply string) (T, error) {
 // An error whose Fatal method returns false goes to the model, with the failure
 // that it wraps.
 func (b *Binding[T]) ParseContext(ctx context.Context, text string) (T, error) {
-	if b.isBound() && b.contract.HasContextMethods() {
-		p, err := b.read(text)
-		err = p.validateContext(ctx, err)
-		return p.value, err
+	if !b.untyped().isBound() || b.contract.HasContextMethods() {
+		p, err := b.untyped().inspect(ctx, text)
+		return typed[T](p.value), err
 	}
-	return b.parse(text, false, &reply.Outcome{})
+	// Only the value is wanted, so nothing else is made of the outcome.
+	value := new(T)
+	var o reply.Outcome
+	b.contract.Read(text, reflect.ValueOf(value).Elem(), &o)
+	if !o.Fits() {
+		return *new(T), b.untyped().failure(text, &o)
+	}
+	return *value, nil
 }
 
 // Inspect is like [Binding.Parse], but also lists each repair and coercion that it
 // made. The list is empty for a reply that needed none.
 func (b *Binding[T]) Inspect(reply string) (T, []Repair, error) {
-	p, err := b.read(reply)
-	err = p.validateContext(context.Background(), err)
-	return p.value, p.repairs, err
+	p, err := b.untyped().inspect(context.Background(), reply)
+	return typed[T](p.value), p.repairs, err
 }
 
 // Repair is one change that was made to a reply to read it.
@@ -107,8 +112,8 @@ func (r Repair) String() string {
 
 // parsed holds everything that is known of one reply. It is filled in even if there
 // is an error.
-type parsed[T any] struct {
-	value      T
+type parsed struct {
+	value      any    // nil unless the reply fits
 	name       string // the variant
 	repairs    []Repair
 	ignored    []string            // the paths of the keys that the schema does not name
@@ -127,64 +132,58 @@ type source struct {
 }
 
 // text returns what the model wrote.
-func (p *parsed[T]) text() string { return cmp.Or(p.written, p.source.text) }
+func (p *parsed) text() string { return cmp.Or(p.written, p.source.text) }
 
-// untyped returns the parts of p that a tool's job needs, without the type
-// parameter.
-func (p *parsed[T]) untyped() parsed[any] {
-	return parsed[any]{value: p.value, repairs: p.repairs, ignored: p.ignored, source: p.source}
-}
-
-// parse returns the value of a reply, and stores everything else that is known of it
-// in o. With allowDoubts, it also accepts a value that is in doubt.
-func (b *Binding[T]) parse(text string, allowDoubts bool, o *reply.Outcome) (value T, err error) {
+// inspect reads a reply outside a conversation, and so refuses a value that is in doubt.
+func (b *binding) inspect(ctx context.Context, text string) (parsed, error) {
 	if !b.isBound() {
-		return value, errUnbound
+		return parsed{}, errUnbound
 	}
-	filled := new(T)
-	if into := reflect.ValueOf(filled).Elem(); allowDoubts {
-		b.contract.ReadAllowingDoubts(text, into, o)
-	} else {
-		b.contract.Read(text, into, o)
-	}
-	if !o.Fits() {
-		return value, b.failure(text, o)
-	}
-	return *filled, nil
+	p := parsed{source: source{contract: b.contract, text: text}}
+	value := b.newValue()
+	b.contract.Read(text, value, &p.source.outcome)
+	err := p.validateContext(ctx, p.complete(value))
+	return p, err
 }
 
-// read reads a reply outside a conversation, and so refuses a value that is in
-// doubt. It does not call ValidateContext methods; see [parsed.validateContext].
-func (b *Binding[T]) read(text string) (parsed[T], error) {
-	return b.readReply(text, false)
+// readAllowingDoubts reads a reply within a conversation, where the caller can ask the
+// model about doubts. It does not call ValidateContext methods; see
+// [parsed.validateContext].
+func (b *binding) readAllowingDoubts(text string) (parsed, error) {
+	p := parsed{source: source{contract: b.contract, text: text}}
+	value := b.newValue()
+	b.contract.ReadAllowingDoubts(text, value, &p.source.outcome)
+	err := p.complete(value)
+	return p, err
 }
 
-// readAllowingDoubts is read for a reply within a conversation, where the caller can
-// ask the model about doubts.
-func (b *Binding[T]) readAllowingDoubts(text string) (parsed[T], error) {
-	return b.readReply(text, true)
-}
+// newValue returns a zero value of the bound type, which can be set.
+func (b *binding) newValue() reflect.Value { return reflect.New(b.contract.Type).Elem() }
 
-func (b *Binding[T]) readReply(text string, allowDoubts bool) (p parsed[T], err error) {
-	var o reply.Outcome
-	p.value, err = b.parse(text, allowDoubts, &o)
-	if !b.isBound() {
-		return p, err
-	}
-	p.source = source{b.contract, text, o}
-	p.name, p.repairs = b.variantName(&o), repairsIn(text, &o)
+// zero returns the zero value of the bound type.
+func (b *binding) zero() any { return b.newValue().Interface() }
+
+// complete fills in p from its source, which was read into value. It returns an error
+// if the source does not fit.
+func (p *parsed) complete(value reflect.Value) error {
+	b, o := &binding{p.source.contract}, &p.source.outcome
+	p.name, p.repairs = b.variantName(o), repairsIn(p.source.text, o)
 	for _, member := range o.Ignored {
 		p.ignored = append(p.ignored, report.FormatLoc(member.Loc))
 	}
-	if o.Other.IsValid() && err == nil {
+	if !o.Fits() {
+		return b.failure(p.source.text, o)
+	}
+	p.value = value.Interface()
+	if o.Other.IsValid() {
 		p.other = o.Other.Interface()
 	}
-	return p, err
+	return nil
 }
 
 // readArgs is readAllowingDoubts for the arguments of a tool call. It reads empty
 // arguments as {}, since some servers send that for a call with none.
-func (b *Binding[T]) readArgs(args string) (parsed[T], error) {
+func (b *binding) readArgs(args string) (parsed, error) {
 	if strings.TrimSpace(args) != "" || b.contract.Mode != report.ModeRepair {
 		return b.readAllowingDoubts(args)
 	}
@@ -197,7 +196,7 @@ func (b *Binding[T]) readArgs(args string) (parsed[T], error) {
 
 // readToolArgs is readArgs for an ordinary tool, where null also means no arguments.
 // An output must not use it, because it would turn "no value" into an empty value.
-func (b *Binding[T]) readToolArgs(args string) (parsed[T], error) {
+func (b *binding) readToolArgs(args string) (parsed, error) {
 	p, err := b.readArgs(args)
 	if err != nil && strings.TrimSpace(args) == "null" && b.contract.Mode == report.ModeRepair {
 		return b.readArgs("")
@@ -206,24 +205,24 @@ func (b *Binding[T]) readToolArgs(args string) (parsed[T], error) {
 }
 
 // variantName returns the name of the variant that o picked, or else that of b.
-func (b *Binding[T]) variantName(o *reply.Outcome) string {
+func (b *binding) variantName(o *reply.Outcome) string {
 	if o.Pick != nil {
 		return o.Pick.Name
 	}
-	return b.Name()
+	return b.contract.Name
 }
 
 // failure returns the error for an outcome that does not fit.
-func (b *Binding[T]) failure(text string, o *reply.Outcome) error {
+func (b *binding) failure(text string, o *reply.Outcome) error {
 	text = text[:min(len(text), b.contract.MaxBytes)]
 	if limit, ok := errors.AsType[*decode.LimitError](o.Err); ok {
-		return textError(b.Name(), text, limit.Reason, ErrLimit)
+		return textError(b.contract.Name, text, limit.Reason, ErrLimit)
 	}
 	switch {
 	case o.Err != nil:
-		return fmt.Errorf("structout: %s: %w", b.Name(), o.Err)
+		return fmt.Errorf("structout: %s: %w", b.contract.Name, o.Err)
 	case o.Fault != nil:
-		return textError(b.Name(), text, o.Fault.Describe(text), sentinels[o.Fault.Fault])
+		return textError(b.contract.Name, text, o.Fault.Describe(text), sentinels[o.Fault.Fault])
 	}
 	return valueError(b.variantName(o), len(text), &o.Report)
 }
@@ -255,21 +254,22 @@ func repairsIn(text string, o *reply.Outcome) (repairs []Repair) {
 // returns the reading's final error. err is its error so far. This is a separate
 // step because some readings are made only to be compared, and must have no side
 // effects.
-func (p *parsed[T]) validateContext(ctx context.Context, err error) error {
+func (p *parsed) validateContext(ctx context.Context, err error) error {
 	c, o := p.source.contract, &p.source.outcome
 	if c == nil || !c.NeedsContext(o) {
 		return err
 	}
-	filled := new(T)
-	c.ValidateContext(o, reflect.ValueOf(filled).Elem(), func(v plan.ContextValidator, json string, field *quoting.Field) ([]report.Issue, error) {
+	b := &binding{c}
+	value := b.newValue()
+	c.ValidateContext(o, value, func(v plan.ContextValidator, json string, field *quoting.Field) ([]report.Issue, error) {
 		return callValidateContext(quoting.WithField(ctx, field), v, json)
 	})
 	p.repairs = repairsIn(p.source.text, o)
 	if !o.Fits() {
-		p.value = *new(T)
-		return (&Binding[T]{c}).failure(p.source.text, o)
+		p.value = nil
+		return b.failure(p.source.text, o)
 	}
-	p.value = *filled
+	p.value = value.Interface()
 	return nil
 }
 

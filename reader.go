@@ -29,10 +29,31 @@ import (
 // value that fits but may not be what was meant, such as one with a misspelt
 // optional key.
 type Reader[T any] struct {
-	output   ToolOutput[T]
-	whole    *Binding[T] // the union of the variants and the non-answers
-	text     *Binding[T] // whole, in the form that the text of a reply has
-	tools    []outputTool[T]
+	core reader
+}
+
+// untyped returns r, which may be nil, without its type parameter.
+func (r *Reader[T]) untyped() *reader {
+	if r == nil {
+		return nil
+	}
+	return &r.core
+}
+
+// typedReader returns r, which may be nil, as a Reader of T.
+func typedReader[T any](r *reader) *Reader[T] {
+	if r == nil {
+		return nil
+	}
+	return &Reader[T]{*r}
+}
+
+// A reader is a [Reader] without its type parameter.
+type reader struct {
+	output   output
+	whole    *binding // the union of the variants and the non-answers
+	text     *binding // whole, in the form that the text of a reply has
+	tools    []outputTool
 	byTool   bool  // the output is expected as a tool call
 	fallback error // why the request is not in the profile's dialect
 
@@ -41,13 +62,13 @@ type Reader[T any] struct {
 }
 
 // An outputTool is a tool by which the model can answer.
-type outputTool[T any] struct {
+type outputTool struct {
 	toolSpec
-	boundName string      // the binding's name, before it was made legal for a tool
-	binding   *Binding[T] // nil for a non-answer
-	union     bool        // its arguments pick the variant
+	boundName string   // the binding's name, before it was made legal for a tool
+	binding   *binding // nil for a non-answer
+	union     bool     // its arguments pick the variant
 	// read is nil for the tool that takes corrections.
-	read func(args string) (parsed[T], error)
+	read func(args string) (parsed, error)
 }
 
 // Reading is the result of reading one reply with a [Reader]. It is filled in even
@@ -86,7 +107,7 @@ type Reading[T any] struct {
 var errNoReader = errors.New("structout: a Reader must come from an output's Prepare")
 
 // isPrepared reports whether r, which may be nil, comes from an output's Prepare.
-func (r *Reader[T]) isPrepared() bool { return r != nil && r.text != nil }
+func (r *reader) isPrepared() bool { return r != nil && r.text != nil }
 
 // Read checks one reply. A failure that the output's policy re-prompts is not
 // returned as an error; the Reading has Again and Retry set instead.
@@ -95,17 +116,18 @@ func (r *Reader[T]) isPrepared() bool { return r != nil && r.text != nil }
 // a [*RefusalError]. It wraps [ErrTokenLimit] for a reply that a token limit cut
 // off, and [ErrNoOutput] for an empty answer with an unknown finish reason.
 func (r *Reader[T]) Read(ctx context.Context, resp *chat.Response) (Reading[T], error) {
-	switch {
-	case !r.isPrepared():
-		return Reading[T]{}, errNoReader
-	case resp == nil:
-		return Reading[T]{}, errors.New("structout: the response is nil")
+	reading, next, err := r.untyped().readAndContinue(ctx, resp)
+	return typedReading[T](reading, next), err
+}
+
+// typedReading returns reading as one of T, whose Next is next.
+func typedReading[T any](reading Reading[any], next *reader) Reading[T] {
+	return Reading[T]{
+		Value: typed[T](reading.Value), Absent: reading.Absent, Name: reading.Name,
+		Repairs: reading.Repairs, IgnoredKeys: reading.IgnoredKeys, Corrected: reading.Corrected,
+		Calls: reading.Calls, Answers: reading.Answers, Again: reading.Again, Retry: reading.Retry,
+		Next: typedReader[T](next),
 	}
-	reading, _, err := r.read(ctx, resp)
-	if reading.Retry != nil {
-		reading.Next = r.Continue(&chat.Request{Messages: r.messages}, resp, reading)
-	}
-	return reading, err
 }
 
 // Continue turns req into the next request of the conversation, and returns the
@@ -123,6 +145,27 @@ func (r *Reader[T]) Continue(req *chat.Request, resp *chat.Response, reading Rea
 	if r == nil || req == nil || resp == nil {
 		return r
 	}
+	untyped := Reading[any]{Calls: reading.Calls, Answers: reading.Answers, Again: reading.Again}
+	return typedReader[T](r.core.advance(req, resp, untyped, results))
+}
+
+// readAndContinue is [Reader.Read]. It returns the reading's Next separately.
+func (r *reader) readAndContinue(ctx context.Context, resp *chat.Response) (reading Reading[any], next *reader, err error) {
+	switch {
+	case !r.isPrepared():
+		return reading, nil, errNoReader
+	case resp == nil:
+		return reading, nil, errors.New("structout: the response is nil")
+	}
+	reading, _, err = r.read(ctx, resp)
+	if reading.Retry != nil {
+		next = r.advance(&chat.Request{Messages: r.messages}, resp, reading, nil)
+	}
+	return reading, next, err
+}
+
+// advance is [Reader.Continue].
+func (r *reader) advance(req *chat.Request, resp *chat.Response, reading Reading[any], results []chat.Message) *reader {
 	if isDiscarded(resp) {
 		return r
 	}
@@ -157,21 +200,21 @@ func (r *Reader[T]) Continue(req *chat.Request, resp *chat.Response, reading Rea
 	return next
 }
 
-// read is Read without its checks of the arguments, and without Next. It also
+// read checks one reply, and leaves the reading's Next nil. It also
 // returns the source of the output, if it got as far as judging one.
-func (r *Reader[T]) read(ctx context.Context, resp *chat.Response) (Reading[T], source, error) {
+func (r *reader) read(ctx context.Context, resp *chat.Response) (Reading[any], source, error) {
 	if reading, done, err := r.readFinish(resp); done {
 		return reading, source{}, err
 	}
 	end, text := finish.Meaning(resp.Finish), resp.Message.Text
 	outputs, others := r.splitCalls(resp.Message.ToolCalls)
-	reading := Reading[T]{Calls: others}
+	reading := Reading[any]{Calls: others}
 	if outputs == nil && (others != nil || end == chat.FinishPaused) {
 		// Text beside a call was written before the call's result was known.
 		reading.Again = true
 		return reading, source{}, nil
 	}
-	reject := func(f failure) (Reading[T], source, error) {
+	reject := func(f failure) (Reading[any], source, error) {
 		reading, err := r.reject(reading, outputs, f)
 		return reading, source{}, err
 	}
@@ -188,7 +231,7 @@ func (r *Reader[T]) read(ctx context.Context, resp *chat.Response) (Reading[T], 
 		text = outputs[0].Args
 	}
 	if end == finish.Unknown && (isAbsent || (err == nil && isEmpty(text, got.name))) {
-		return Reading[T]{Answers: answerEach(resp.Message.ToolCalls, notExecuted, true)}, source{}, unknownFinishError(resp)
+		return Reading[any]{Answers: answerEach(resp.Message.ToolCalls, notExecuted, true)}, source{}, unknownFinishError(resp)
 	}
 	reading, err = r.judge(ctx, h, reading, outputs, &got, err)
 	return reading, got.source, err
@@ -197,7 +240,7 @@ func (r *Reader[T]) read(ctx context.Context, resp *chat.Response) (Reading[T], 
 // readFinish settles a reply by its finish reason, where that is enough: a refusal,
 // a token limit, or a call that the provider could not read. If done is false, the
 // reply is still to be read.
-func (r *Reader[T]) readFinish(resp *chat.Response) (reading Reading[T], done bool, err error) {
+func (r *reader) readFinish(resp *chat.Response) (reading Reading[any], done bool, err error) {
 	calls := resp.Message.ToolCalls
 	var f failure
 	switch finish.Meaning(resp.Finish) {
@@ -206,7 +249,7 @@ func (r *Reader[T]) readFinish(resp *chat.Response) (reading Reading[T], done bo
 	case chat.FinishLength:
 		err = r.tokenLimit(resp.Message)
 	case finish.Discard:
-		f = mistake(&StructuredOutputParsingError{ToolName: r.text.Name(), Err: errDiscarded})
+		f = mistake(&StructuredOutputParsingError{ToolName: r.text.contract.Name, Err: errDiscarded})
 	case chat.FinishBadCall:
 		f = r.badCall(calls)
 	case finish.Unknown:
@@ -218,7 +261,7 @@ func (r *Reader[T]) readFinish(resp *chat.Response) (reading Reading[T], done bo
 	}
 	switch {
 	case err != nil:
-		return Reading[T]{Answers: answerEach(calls, notExecuted, true)}, true, err
+		return Reading[any]{Answers: answerEach(calls, notExecuted, true)}, true, err
 	case f.err != nil:
 		reading, err = r.reject(reading, calls, f)
 		return reading, true, err
@@ -229,7 +272,7 @@ func (r *Reader[T]) readFinish(resp *chat.Response) (reading Reading[T], done bo
 // tokenLimit returns the error for a reply that a token limit cut off. It returns
 // nil if the reply can still be used: if only endless white space after a complete
 // value was cut, or if the reply is a list whose complete entries are kept.
-func (r *Reader[T]) tokenLimit(m chat.Message) error {
+func (r *reader) tokenLimit(m chat.Message) error {
 	last := m.Text
 	if n := len(m.ToolCalls); n > 0 {
 		last = m.ToolCalls[n-1].Args
@@ -259,8 +302,8 @@ func unknownFinishError(resp *chat.Response) error {
 // badCall returns the failure for calls that the provider could not read. What is
 // left of their arguments is never accepted, but its errors can show the model what
 // went wrong.
-func (r *Reader[T]) badCall(calls []chat.ToolCall) failure {
-	name := r.text.Name()
+func (r *reader) badCall(calls []chat.ToolCall) failure {
+	name := r.text.contract.Name
 	if len(calls) == 1 && calls[0].Name != "" {
 		name = calls[0].Name
 		if tool := r.tool(name); tool != nil {
@@ -278,7 +321,7 @@ func (r *Reader[T]) badCall(calls []chat.ToolCall) failure {
 }
 
 // splitCalls sorts calls into those to an output and those to other tools.
-func (r *Reader[T]) splitCalls(calls []chat.ToolCall) (outputs, others []chat.ToolCall) {
+func (r *reader) splitCalls(calls []chat.ToolCall) (outputs, others []chat.ToolCall) {
 	for _, call := range calls {
 		if r.tool(call.Name) != nil {
 			outputs = append(outputs, call)
@@ -290,11 +333,11 @@ func (r *Reader[T]) splitCalls(calls []chat.ToolCall) (outputs, others []chat.To
 }
 
 // tool returns the output's tool with this name, or nil if it has none.
-func (r *Reader[T]) tool(name string) *outputTool[T] {
+func (r *reader) tool(name string) *outputTool {
 	if name == correction.Name && r.corrections != nil {
-		return &outputTool[T]{}
+		return &outputTool{}
 	}
-	i := slices.IndexFunc(r.tools, func(t outputTool[T]) bool { return t.name == name || t.boundName == name })
+	i := slices.IndexFunc(r.tools, func(t outputTool) bool { return t.name == name || t.boundName == name })
 	if i < 0 {
 		return nil
 	}
@@ -303,11 +346,11 @@ func (r *Reader[T]) tool(name string) *outputTool[T] {
 
 // readOutput reads the one call in calls or, if there is none, the text. It runs no
 // check that takes a context, and it allows doubts.
-func (r *Reader[T]) readOutput(h *history, text string, calls []chat.ToolCall) (parsed[T], error) {
+func (r *reader) readOutput(h *history, text string, calls []chat.ToolCall) (parsed, error) {
 	if len(calls) == 0 {
 		switch {
-		case r.output.Optional && isBlankOrNull(text) && !r.askedForCorrections():
-			return parsed[T]{other: absent{}}, nil
+		case r.output.optional && isBlankOrNull(text) && !r.askedForCorrections():
+			return parsed{other: absent{}}, nil
 		case r.areCorrections(h, text):
 			return r.readCorrections(h, text)
 		}
@@ -328,7 +371,7 @@ func (r *Reader[T]) readOutput(h *history, text string, calls []chat.ToolCall) (
 // judge accepts or rejects an output. got and err are what readOutput returned for
 // calls. Doubts are raised before the user's checks run, since those may have side
 // effects.
-func (r *Reader[T]) judge(ctx context.Context, h *history, reading Reading[T], calls []chat.ToolCall, got *parsed[T], err error) (Reading[T], error) {
+func (r *reader) judge(ctx context.Context, h *history, reading Reading[any], calls []chat.ToolCall, got *parsed, err error) (Reading[any], error) {
 	review := got.review(&h.History)
 	inDoubt := isInDoubt(got, err, review)
 	if !inDoubt {
@@ -360,7 +403,7 @@ func (r *Reader[T]) judge(ctx context.Context, h *history, reading Reading[T], c
 	reading.Value = got.value
 	_, reading.Absent = got.other.(absent)
 	if reading.Absent {
-		reading.Name = ""
+		reading.Value, reading.Name = r.whole.zero(), ""
 	}
 	if len(calls) > 0 {
 		reading.Answers = answerEach(calls, r.successText(reading, calls[0]), false)
@@ -371,17 +414,17 @@ func (r *Reader[T]) judge(ctx context.Context, h *history, reading Reading[T], c
 // check runs the output's Check on got, if err, the error from reading it, is nil.
 // It returns what is wrong either as a failure for the model or as an error for the
 // caller. Both are nil if the output passes.
-func (r *Reader[T]) check(ctx context.Context, got *parsed[T], err error, inCall bool) (*failure, error) {
+func (r *reader) check(ctx context.Context, got *parsed, err error, inCall bool) (*failure, error) {
 	invalid, isInvalid := asInvalid(err)
 	switch {
 	case isInvalid && r.byTool && !inCall:
 		return new(missingToolCall(got.text(), got.name, invalid)), nil
 	case isInvalid:
 		return new(invalidOutput(got.name, invalid, inCall)), nil
-	case err != nil || r.output.Check == nil:
+	case err != nil || r.output.check == nil:
 		return nil, err
 	}
-	err = callback.Do(func() error { return r.output.Check(ctx, got.value) })
+	err = callback.Do(func() error { return r.output.check(ctx, got.value) })
 	retry := retryIn(err)
 	if retry == nil {
 		return nil, err
@@ -395,7 +438,7 @@ func (r *Reader[T]) check(ctx context.Context, got *parsed[T], err error, inCall
 
 // advise adds to f how the model should answer it: with corrections if possible, and
 // otherwise with the whole value.
-func (r *Reader[T]) advise(f *failure, h *history, got *parsed[T], calls []chat.ToolCall, review doubt.Review) {
+func (r *reader) advise(f *failure, h *history, got *parsed, calls []chat.ToolCall, review doubt.Review) {
 	switch {
 	case got.other != nil: // a non-answer needs no advice
 	case got.source.contract == nil: // the corrections failed, so the value stands as it was
@@ -415,8 +458,8 @@ func (r *Reader[T]) advise(f *failure, h *history, got *parsed[T], calls []chat.
 // reject asks the policy about f, and answers calls with the re-prompt. If there is
 // no call, the re-prompt is a user message. It returns f's error if the policy does
 // not re-prompt.
-func (r *Reader[T]) reject(reading Reading[T], calls []chat.ToolCall, f failure) (Reading[T], error) {
-	message, again, err := r.output.HandleErrors.decide(f.err)
+func (r *reader) reject(reading Reading[any], calls []chat.ToolCall, f failure) (Reading[any], error) {
+	message, again, err := r.output.handleErrors.decide(f.err)
 	if message == "" {
 		message = f.text + cmp.Or(r.askForCorrections(f), f.advice)
 	}
@@ -436,7 +479,7 @@ func (r *Reader[T]) reject(reading Reading[T], calls []chat.ToolCall, f failure)
 
 // hasAnswer reports whether the text beside a call has a value for the output,
 // or an object that may be a faulty one.
-func (r *Reader[T]) hasAnswer(text string) bool {
+func (r *reader) hasAnswer(text string) bool {
 	if isEmpty(text, "") {
 		return false
 	}

@@ -39,8 +39,8 @@ func (d Decision) setsSeveral() bool {
 // resume returns the step at which the conversation was paused, with a job for each
 // decision, or nil if it was not paused. It returns an error unless the decisions
 // and the pending calls match exactly.
-func (r *run[T]) resume(ctx context.Context) (*step[T], error) {
-	s, earlier := lastStep[T](r.req.Messages)
+func (r *run) resume(ctx context.Context) (*step, error) {
+	s, earlier := lastStep(r.req.Messages)
 	unused := maps.Clone(r.decisions)
 	calls := s.attempt.Response.Message.ToolCalls
 	for _, call := range calls {
@@ -60,13 +60,13 @@ func (r *run[T]) resume(ctx context.Context) (*step[T], error) {
 		case tool == nil:
 			return nil, fmt.Errorf("structout: the pending call %.128q is to %s, which is not among the run's tools", call.ID, quoteName(call.Name))
 		}
-		args, err := tool.args.read(call.Args)
+		args, err := tool.args.readToolArgs(call.Args)
 		if decision.Approve {
-			stored, formErr := tool.args.forStored(call)
+			stored, formErr := bindingForStored(tool.args, call)
 			if formErr != nil {
 				return nil, formErr
 			}
-			args, err = stored.readInContext(ctx, call.Args, nil) // the pause came after any doubts
+			args, err = stored.checkToolArgs(ctx, call.Args, nil) // the pause came after any doubts
 		}
 		s.addJob(tool, call, placeholder.Pending, args, err).decision = &decision
 	}
@@ -84,20 +84,20 @@ func (r *run[T]) resume(ctx context.Context) (*step[T], error) {
 		return s, err
 	}
 	// The paused reply may also have an output. It was paid for, so use it if it passes.
-	reader, err := r.reader.after(earlier).forStored(calls)
+	stored, err := r.reader.after(earlier).forStored(calls)
 	if err != nil {
 		return nil, err
 	}
-	var reading Reading[T]
-	reading, s.source, err = reader.read(ctx, s.attempt.Response)
+	var reading Reading[any]
+	reading, s.source, err = stored.read(ctx, s.attempt.Response)
 	s.applyReading(reading, err)
 	return s, err
 }
 
 // lastStep returns the last assistant message, with the answers after it, and the
 // messages before it.
-func lastStep[T any](messages []chat.Message) (s *step[T], earlier []chat.Message) {
-	s = &step[T]{attempt: Attempt{Response: &chat.Response{}}}
+func lastStep(messages []chat.Message) (s *step, earlier []chat.Message) {
+	s = &step{attempt: Attempt{Response: &chat.Response{}}}
 	for i, message := range slices.Backward(messages) {
 		if message.Role == chat.RoleAssistant {
 			s.attempt.Response.Message, s.answers = message, answersByID(messages[i+1:])
@@ -114,13 +114,13 @@ func formName(d schema.Dialect) string { return cmp.Or(d.String(), plainForm) }
 
 // markForms records in the conversation the dialect that each call of a paused step
 // was written in, so that a run with another model can still read it.
-func (r *run[T]) markForms(s *step[T]) {
+func (r *run) markForms(s *step) {
 	calls := s.attempt.Response.Message.ToolCalls // the conversation shares them
 	for i, call := range calls {
 		tool, output := r.toolsByName[call.Name], r.reader.tool(call.Name)
 		switch {
 		case tool != nil:
-			calls[i].Form = formName(tool.args.contract().Dialect)
+			calls[i].Form = formName(tool.args.contract.Dialect)
 		case output != nil && output.binding != nil:
 			calls[i].Form = formName(output.binding.contract.Dialect)
 		case output != nil:
@@ -131,7 +131,7 @@ func (r *run[T]) markForms(s *step[T]) {
 
 // markSpent records the tokens spent so far in the pending answers of a paused step,
 // if the run has a budget.
-func (r *run[T]) markSpent(s *step[T]) {
+func (r *run) markSpent(s *step) {
 	for _, message := range s.answers {
 		if message.Pending != "" && r.maxTotalTokens < math.MaxInt {
 			message.SpentTokens = r.spent
@@ -140,7 +140,7 @@ func (r *run[T]) markSpent(s *step[T]) {
 }
 
 // forStored returns a reader for the output among the calls of an earlier run.
-func (r *Reader[T]) forStored(calls []chat.ToolCall) (*Reader[T], error) {
+func (r *reader) forStored(calls []chat.ToolCall) (*reader, error) {
 	stored := *r
 	stored.tools = slices.Clone(r.tools)
 	for _, call := range calls {
@@ -156,7 +156,7 @@ func (r *Reader[T]) forStored(calls []chat.ToolCall) (*Reader[T], error) {
 }
 
 // bindingForStored returns current in the form that call was written in.
-func bindingForStored[T any](current *Binding[T], call chat.ToolCall) (*Binding[T], error) {
+func bindingForStored(current *binding, call chat.ToolCall) (*binding, error) {
 	if call.Form == "" {
 		return inferForm(current, call)
 	}
@@ -168,14 +168,14 @@ func bindingForStored[T any](current *Binding[T], call chat.ToolCall) (*Binding[
 }
 
 // inForm returns b in the form that a call's Form names.
-func inForm[T any](b *Binding[T], form string) (*Binding[T], error) {
+func inForm(b *binding, form string) (*binding, error) {
 	var d schema.Dialect
 	if form != plainForm {
 		if err := d.UnmarshalText([]byte(form)); err != nil {
 			return nil, err
 		}
 	}
-	plain, err := b.For(schema.Dialect{})
+	plain, err := b.adapted(schema.Dialect{})
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +186,7 @@ func inForm[T any](b *Binding[T], form string) (*Binding[T], error) {
 // takes the first form that can read the call, trying the current one first. It
 // returns an error if another form gives a different value, unless the current form
 // reads the call with fewer repairs.
-func inferForm[T any](current *Binding[T], call chat.ToolCall) (*Binding[T], error) {
+func inferForm(current *binding, call chat.ToolCall) (*binding, error) {
 	chosen := current
 	first, firstErr := current.readArgs(call.Args)
 	for _, d := range []schema.Dialect{{}, schema.OpenAI, schema.Anthropic, schema.Gemini, schema.Basic} {

@@ -19,23 +19,23 @@ import (
 )
 
 // A step is one reply of the model, with the answers to its calls.
-type step[T any] struct {
+type step struct {
 	attempt Attempt
 	// answers points into the conversation, by call id. Each call has an answer
 	// from the start, which is replaced as more is known, so the conversation
 	// is whole however the step ends.
 	answers  map[string]*chat.Message
-	accepted *Reading[T] // the output, if it passed
-	source   source      // what the output was read from
-	jobs     []*job      // the calls to ordinary tools
-	badArgs  int         // how many jobs have arguments that do not fit
+	accepted *Reading[any] // the output, if it passed
+	source   source        // what the output was read from
+	jobs     []*job        // the calls to ordinary tools
+	badArgs  int           // how many jobs have arguments that do not fit
 }
 
 // record appends a reply to the conversation, with a provisional answer to each of
 // its calls, and returns its step. reply is nil if the call failed.
-func (r *run[T]) record(reply *chat.Response) *step[T] {
+func (r *run) record(reply *chat.Response) *step {
 	if reply == nil {
-		return &step[T]{}
+		return &step{}
 	}
 	resp := *reply
 	resp.Message = assistantTurn(resp.Message, r.callIDs)
@@ -43,14 +43,14 @@ func (r *run[T]) record(reply *chat.Response) *step[T] {
 
 	if isDiscarded(&resp) {
 		// The answers are not those of the conversation, which stays as it is.
-		return &step[T]{attempt: Attempt{Response: &resp}, answers: answersByID(answerEach(resp.Message.ToolCalls, notExecuted, true))}
+		return &step{attempt: Attempt{Response: &resp}, answers: answersByID(answerEach(resp.Message.ToolCalls, notExecuted, true))}
 	}
 	if !isEmptyTurn(resp.Message) {
 		r.req.Messages = append(r.req.Messages, resp.Message)
 	}
 	first := len(r.req.Messages)
 	r.req.Messages = append(r.req.Messages, answerEach(resp.Message.ToolCalls, notExecuted, true)...)
-	return &step[T]{attempt: Attempt{Response: &resp}, answers: answersByID(r.req.Messages[first:])}
+	return &step{attempt: Attempt{Response: &resp}, answers: answersByID(r.req.Messages[first:])}
 }
 
 // answersByID returns pointers to the tool messages in messages, by their call ids.
@@ -68,11 +68,11 @@ func answersByID(messages []chat.Message) map[string]*chat.Message {
 // job for each call to an ordinary tool. If the output or a tool name must be
 // re-prompted, that counts once against MaxReprompts. earlier is the conversation
 // before the reply, and fault is set if the reply was stopped early.
-func (r *run[T]) read(ctx context.Context, earlier []chat.Message, s *step[T], fault *failure) error {
+func (r *run) read(ctx context.Context, earlier []chat.Message, s *step, fault *failure) error {
 	if r.takeBadToolCall(s) {
 		return nil
 	}
-	var reading Reading[T]
+	var reading Reading[any]
 	var err error
 	if fault != nil {
 		reading, err = r.reader.reject(reading, nil, *fault)
@@ -92,7 +92,7 @@ func (r *run[T]) read(ctx context.Context, earlier []chat.Message, s *step[T], f
 			if histories[tool] == nil {
 				histories[tool] = toolHistory(earlier, call.Name, tool.args)
 			}
-			args, err := tool.args.readInContext(ctx, call.Args, histories[tool])
+			args, err := tool.args.checkToolArgs(ctx, call.Args, histories[tool])
 			s.addJob(tool, call, rand.Text(), args, err)
 			continue
 		}
@@ -101,7 +101,7 @@ func (r *run[T]) read(ctx context.Context, earlier []chat.Message, s *step[T], f
 			s.answer(answer(call, notExplained, true))
 			continue
 		}
-		unknown, err := r.reader.reject(Reading[T]{}, []chat.ToolCall{call}, unknownTool(call.Name, r.req.Tools))
+		unknown, err := r.reader.reject(Reading[any]{}, []chat.ToolCall{call}, unknownTool(call.Name, r.req.Tools))
 		s.applyReading(unknown, err)
 		if err != nil {
 			return err
@@ -124,13 +124,13 @@ func (r *run[T]) read(ctx context.Context, earlier []chat.Message, s *step[T], f
 // takeBadToolCall handles a reply whose one call the provider could not read, if
 // that call names an ordinary tool, and reports whether it did. The call counts as
 // one with bad arguments, so the tool does not run.
-func (r *run[T]) takeBadToolCall(s *step[T]) bool {
+func (r *run) takeBadToolCall(s *step) bool {
 	calls := s.attempt.Response.Message.ToolCalls
 	if finish.Meaning(s.attempt.Response.Finish) != chat.FinishBadCall || len(calls) != 1 || r.toolsByName[calls[0].Name] == nil {
 		return false
 	}
 	tool := r.toolsByName[calls[0].Name]
-	args, err := tool.args.read(calls[0].Args)
+	args, err := tool.args.readToolArgs(calls[0].Args)
 	j := s.addJob(tool, calls[0], "", args, err)
 	if err == nil {
 		j.argsErr = &ModelRetry{Message: unreadableCall}
@@ -140,7 +140,7 @@ func (r *run[T]) takeBadToolCall(s *step[T]) bool {
 }
 
 // applyReading records the reading of the reply, or of one call in it.
-func (s *step[T]) applyReading(reading Reading[T], err error) {
+func (s *step) applyReading(reading Reading[any], err error) {
 	for _, message := range reading.Answers {
 		if message.Role == chat.RoleTool {
 			s.answer(message)
@@ -155,10 +155,10 @@ func (s *step[T]) applyReading(reading Reading[T], err error) {
 }
 
 // answer replaces the provisional answer to a call with message.
-func (s *step[T]) answer(message chat.Message) { *s.answers[message.ToolCallID] = message }
+func (s *step) answer(message chat.Message) { *s.answers[message.ToolCallID] = message }
 
 // noteError adds err to the error of the step's attempt.
-func (s *step[T]) noteError(err error) {
+func (s *step) noteError(err error) {
 	if s.attempt.Err != nil {
 		err = errors.Join(s.attempt.Err, err)
 	}
@@ -167,7 +167,7 @@ func (s *step[T]) noteError(err error) {
 
 // addJob adds a job for a call to tool. got and err are the result of reading its
 // arguments, and key is its idempotency key.
-func (s *step[T]) addJob(tool *runTool, call chat.ToolCall, key string, got parsed[any], err error) *job {
+func (s *step) addJob(tool *runTool, call chat.ToolCall, key string, got parsed, err error) *job {
 	s.attempt.Repairs = append(s.attempt.Repairs, got.repairs...)
 	s.attempt.IgnoredKeys = append(s.attempt.IgnoredKeys, got.ignored...)
 	j := &job{
@@ -187,7 +187,7 @@ func (s *step[T]) addJob(tool *runTool, call chat.ToolCall, key string, got pars
 }
 
 // failed reports whether any call was answered with an error.
-func (s *step[T]) failed() bool {
+func (s *step) failed() bool {
 	for _, message := range s.answers {
 		if message.IsError {
 			return true
@@ -198,7 +198,7 @@ func (s *step[T]) failed() bool {
 
 // dropOutput withdraws the step's accepted output, if it has one, and tells the
 // model why.
-func (s *step[T]) dropOutput(why string) {
+func (s *step) dropOutput(why string) {
 	if s.accepted == nil {
 		return
 	}
@@ -211,7 +211,7 @@ func (s *step[T]) dropOutput(why string) {
 
 // directReturn returns the error that ends the run if the step called only tools
 // with ReturnDirect, and all of them succeeded. Otherwise it returns nil.
-func (r *run[T]) directReturn(s *step[T]) *DirectReturnError {
+func (r *run) directReturn(s *step) *DirectReturnError {
 	var direct *DirectReturnError
 	for _, call := range s.attempt.Response.Message.ToolCalls {
 		tool, message := r.toolsByName[call.Name], s.answers[call.ID]
@@ -251,7 +251,7 @@ const (
 
 // runTools answers the step's ordinary calls, and returns those that need a
 // decision. After an error that ends the run, no further call starts.
-func (r *run[T]) runTools(ctx context.Context, s *step[T]) (pending []Call, err error) {
+func (r *run) runTools(ctx context.Context, s *step) (pending []Call, err error) {
 	var ended atomic.Bool
 	do := func(j *job) {
 		if !ended.Load() {

@@ -28,16 +28,16 @@ func Stream[T any](ctx context.Context, m chat.Model, out Output[T], messages []
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		wanted := true
-		r := newRun[T](m, messages, opts)
-		r.show = func(update Update[T]) bool {
-			wanted = wanted && yield(update, nil)
+		r := newRun(m, untypedOutput(out), messages, opts)
+		r.show = func(update Update[any]) bool {
+			wanted = wanted && yield(Update[T]{Value: typed[T](update.Value), Open: update.Open, Attempt: update.Attempt}, nil)
 			if !wanted {
 				cancel()
 			}
 			return wanted
 		}
-		if res, err := r.execute(ctx, out); wanted {
-			yield(Update[T]{Value: res.Value, Attempt: len(res.Attempts), Result: res}, err)
+		if res, err := r.execute(ctx); wanted {
+			yield(Update[T]{Value: typed[T](res.Value), Attempt: len(res.Attempts), Result: typedResult[T](res)}, err)
 		}
 	}
 }
@@ -59,7 +59,7 @@ type Update[T any] struct {
 }
 
 // streamModel is callModel for a run that follows its replies as they arrive.
-func (r *run[T]) streamModel(ctx context.Context, req *chat.Request) (resp *chat.Response, fault *failure, err error) {
+func (r *run) streamModel(ctx context.Context, req *chat.Request) (resp *chat.Response, fault *failure, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	showing := false
@@ -73,7 +73,8 @@ func (r *run[T]) streamModel(ctx context.Context, req *chat.Request) (resp *chat
 	}()
 
 	start := time.Now()
-	f := &deltaReader[T]{reader: r.reader.after(req.Messages), keepText: r.stopEarly, mayCall: len(req.Tools) > 0}
+	f := &deltaReader{reader: r.reader.after(req.Messages), keepText: r.stopEarly, mayCall: len(req.Tools) > 0}
+	f.last.Value = r.reader.whole.zero()
 	for delta, err := range chat.StreamOf(ctx, r.model, req) {
 		if err == nil && r.firstDelta == 0 {
 			r.firstDelta = max(time.Since(start), time.Nanosecond)
@@ -112,10 +113,10 @@ func (r *run[T]) streamModel(ctx context.Context, req *chat.Request) (resp *chat
 
 // A deltaReader reads the output out of the deltas of one reply. It follows the
 // first call to an output, or the text if that starts a value first.
-type deltaReader[T any] struct {
-	reader   *Reader[T]
-	partial  *Partial[T] // nil until there is something to follow
-	callName string      // empty if the text is followed
+type deltaReader struct {
+	reader   *reader
+	partial  *partial // nil until there is something to follow
+	callName string   // empty if the text is followed
 	callID   string
 	index    int   // of the call
 	prose    bool  // the text is not a value, and is not followed
@@ -129,11 +130,11 @@ type deltaReader[T any] struct {
 	space      prose.TrailingSpace
 
 	added, shown int // bytes so far, and at the last snapshot
-	last         Update[T]
+	last         Update[any]
 }
 
 // add takes the next delta, and reports whether it was part of the value.
-func (f *deltaReader[T]) add(delta chat.Delta) bool {
+func (f *deltaReader) add(delta chat.Delta) bool {
 	f.choose(delta)
 	if f.partial == nil && !f.prose && delta.Call == nil { // only white space so far
 		f.space.Add(delta.Text)
@@ -153,13 +154,13 @@ func (f *deltaReader[T]) add(delta chat.Delta) bool {
 	if !f.otherCalls {
 		f.space.Add(chunk)
 	}
-	f.limit = f.partial.Add(chunk)
+	f.limit = f.partial.add(chunk)
 	return f.limit == nil && f.partial.started()
 }
 
 // choose starts to follow the text or the call that delta belongs to, if that may
 // hold the output and nothing better is being followed.
-func (f *deltaReader[T]) choose(delta chat.Delta) {
+func (f *deltaReader) choose(delta chat.Delta) {
 	switch {
 	case delta.Call == nil:
 		text := strings.TrimSpace(delta.Text)
@@ -171,21 +172,21 @@ func (f *deltaReader[T]) choose(delta chat.Delta) {
 		isRemark := f.reader.byTool && text[0] != '{' && text[0] != '`'
 		f.prose = isRemark || f.reader.askedForCorrections()
 		if !f.prose {
-			f.partial = f.reader.text.Partial()
+			f.partial = f.reader.text.newPartial()
 		}
 	case !f.isCall() && (f.partial == nil || !f.partial.started()):
 		if tool := f.reader.tool(delta.Call.Name); tool != nil && tool.binding != nil {
-			f.partial, f.callName, f.callID, f.index = tool.binding.Partial(), delta.Call.Name, delta.Call.ID, delta.Call.Index
+			f.partial, f.callName, f.callID, f.index = tool.binding.newPartial(), delta.Call.Name, delta.Call.ID, delta.Call.Index
 			f.text.Reset()
 			f.space = prose.TrailingSpace{}
 		}
 	}
 }
 
-func (f *deltaReader[T]) isCall() bool { return f.callName != "" }
+func (f *deltaReader) isCall() bool { return f.callName != "" }
 
 // continues reports whether delta belongs to what is being followed.
-func (f *deltaReader[T]) continues(delta chat.Delta) bool {
+func (f *deltaReader) continues(delta chat.Delta) bool {
 	if f.isCall() {
 		return delta.Call != nil && delta.Call.Index == f.index
 	}
@@ -195,14 +196,14 @@ func (f *deltaReader[T]) continues(delta chat.Delta) bool {
 // update returns a snapshot, if one is due and differs from the last. After the
 // start of a reply, one is due only when enough new text has arrived to pay for the
 // items that it copies, which keeps the total cost linear.
-func (f *deltaReader[T]) update() (Update[T], bool) {
+func (f *deltaReader) update() (Update[any], bool) {
 	const freeBytes, freeItems, bytesPerItem = 4 << 10, 32, 8
 	if f.added > freeBytes && f.added-f.shown < (f.partial.openSize()-freeItems)*bytesPerItem {
-		return Update[T]{}, false
+		return Update[any]{}, false
 	}
 	f.shown = f.added
-	update := Update[T]{Value: f.partial.snapshot(), Open: slices.Clone(f.partial.Open())}
-	if slices.Equal(update.Open, f.last.Open) && reflect.DeepEqual(&update.Value, &f.last.Value) {
+	update := Update[any]{Value: f.partial.snapshot(), Open: slices.Clone(f.partial.open())}
+	if slices.Equal(update.Open, f.last.Open) && reflect.DeepEqual(update.Value, f.last.Value) {
 		return update, false
 	}
 	f.last = update
@@ -211,18 +212,18 @@ func (f *deltaReader[T]) update() (Update[T], bool) {
 }
 
 // fault returns the failure to stop the reply for, if there is one.
-func (f *deltaReader[T]) fault() *failure {
+func (f *deltaReader) fault() *failure {
 	switch {
 	case f.otherCalls:
 		return nil // calls to other tools must run
 	case f.readToEnd && f.limit == nil:
 		return nil
-	case f.limit == nil && f.partial.started() && f.partial.Open() == nil:
+	case f.limit == nil && f.partial.started() && f.partial.open() == nil:
 		return nil // the value has ended, and a correction may follow it
 	case f.isCall(): // a call can be stopped
 	case f.mayCall:
 		return nil // text is ignored if a call follows it
-	case f.reader.output.Optional && f.limit == nil && !f.partial.started():
+	case f.reader.output.optional && f.limit == nil && !f.partial.started():
 		return nil // reasoning alone, or null, means that there is no value
 	}
 	invalid, ok := errors.AsType[*ValidationError](cmp.Or(f.limit, f.partial.fault()))
@@ -238,7 +239,7 @@ func (f *deltaReader[T]) fault() *failure {
 }
 
 // stopFor returns the failure for a reply that is stopped with these errors.
-func (f *deltaReader[T]) stopFor(name string, invalid *ValidationError) *failure {
+func (f *deltaReader) stopFor(name string, invalid *ValidationError) *failure {
 	fault := invalidOutput(name, invalid, f.isCall())
 	if f.partial != nil && doubt.MayShrink(doubt.Answer{Contract: f.partial.binding.contract, Text: f.text.String(), Outcome: &reply.Outcome{}}) {
 		fault.advice = writeWholeAnswer
@@ -248,15 +249,15 @@ func (f *deltaReader[T]) stopFor(name string, invalid *ValidationError) *failure
 
 // stopAtSpace ends a reply that has fallen into endless white space. If a complete
 // value came before that, there is no failure, and the reply is read as usual.
-func (f *deltaReader[T]) stopAtSpace() (*chat.Response, *failure) {
+func (f *deltaReader) stopAtSpace() (*chat.Response, *failure) {
 	resp := f.stoppedReply()
-	if f.partial != nil && f.partial.started() && f.partial.Open() == nil {
+	if f.partial != nil && f.partial.started() && f.partial.open() == nil {
 		if f.isCall() {
 			resp.Message = chat.Message{ToolCalls: []chat.ToolCall{{ID: f.callID, Name: f.callName, Args: resp.Message.Text}}}
 		}
 		return resp, nil
 	}
-	name := cmp.Or(f.callName, f.reader.text.Name())
+	name := cmp.Or(f.callName, f.reader.text.contract.Name)
 	invalid := textError(name, resp.Message.Text, endlessSpace, ErrTruncated)
 	return resp, f.stopFor(name, invalid)
 }
@@ -265,7 +266,7 @@ func (f *deltaReader[T]) stopAtSpace() (*chat.Response, *failure) {
 // stopped. Even a call is stored as text, because the reasoning blocks and
 // signatures that providers require beside a call arrive only at the end of the
 // stream.
-func (f *deltaReader[T]) stoppedReply() *chat.Response {
+func (f *deltaReader) stoppedReply() *chat.Response {
 	text := strings.TrimSpace(strings.ToValidUTF8(f.text.String(), "\uFFFD"))
 	return &chat.Response{Message: chat.Message{Text: text}}
 }
@@ -274,18 +275,15 @@ func (f *deltaReader[T]) stoppedReply() *chat.Response {
 // however small its chunks. A Partial holds no resources, so it need not be
 // closed; it is not safe for concurrent use.
 type Partial[T any] struct {
-	binding *Binding[T]
-	stream  *reply.Stream
-	value   T
-	err     error // why no more can be added
-	closed  bool
+	core  partial
+	value T
 }
 
 // Partial returns a reader for one reply that arrives in chunks.
 func (b *Binding[T]) Partial() *Partial[T] {
-	p := &Partial[T]{binding: b}
-	if b.isBound() {
-		p.stream = b.contract.Stream(reflect.ValueOf(&p.value).Elem())
+	p := &Partial[T]{}
+	if b.untyped().isBound() {
+		p.core = b.untyped().partialInto(reflect.ValueOf(&p.value).Elem())
 	}
 	return p
 }
@@ -295,7 +293,49 @@ var errClosed = errors.New("structout: Add after Close")
 // Add adds the next chunk, which may be cut anywhere. It fails only after Close, or
 // when the reply goes over a limit ([ErrLimit]). Close reports whether the reply
 // fits.
-func (p *Partial[T]) Add(chunk string) error {
+func (p *Partial[T]) Add(chunk string) error { return p.core.add(chunk) }
+
+// Value returns what has arrived, unchecked. Strings grow, an item appears as it
+// starts, and a number only once it is whole. The next Add may write to the
+// value's slices, maps and pointers.
+func (p *Partial[T]) Value() T { return p.value }
+
+// Open returns the location in Value of the part that is being written, as keys and
+// indexes. Everything before that location is complete. Between two items or fields,
+// it is the location of their container. It is empty at the root, and nil before the
+// value starts and after it ends.
+func (p *Partial[T]) Open() []any { return p.core.open() }
+
+// Close returns what [Binding.Parse] returns for all the chunks together.
+func (p *Partial[T]) Close() (T, error) {
+	if p.core.stream == nil {
+		return p.value, errUnbound
+	}
+	p.core.closed = true
+	value, err := (*Binding[T])(p.core.binding).Parse(p.core.stream.Text())
+	if err == nil {
+		p.value = value
+	}
+	return value, err
+}
+
+// A partial is a [Partial] without its type parameter.
+type partial struct {
+	binding *binding
+	stream  *reply.Stream
+	value   reflect.Value
+	err     error // why no more can be added
+	closed  bool
+}
+
+// partialInto returns a partial that fills value.
+func (b *binding) partialInto(value reflect.Value) partial {
+	return partial{binding: b, stream: b.contract.Stream(value), value: value}
+}
+
+func (b *binding) newPartial() *partial { return new(b.partialInto(b.newValue())) }
+
+func (p *partial) add(chunk string) error {
 	switch {
 	case p.stream == nil:
 		return errUnbound
@@ -308,50 +348,28 @@ func (p *Partial[T]) Add(chunk string) error {
 	return p.err
 }
 
-// Value returns what has arrived, unchecked. Strings grow, an item appears as it
-// starts, and a number only once it is whole. The next Add may write to the
-// value's slices, maps and pointers.
-func (p *Partial[T]) Value() T { return p.value }
-
-// Open returns the location in Value of the part that is being written, as keys and
-// indexes. Everything before that location is complete. Between two items or fields,
-// it is the location of their container. It is empty at the root, and nil before the
-// value starts and after it ends.
-func (p *Partial[T]) Open() []any {
+func (p *partial) open() []any {
 	if p.stream == nil || p.closed {
 		return nil
 	}
 	return p.stream.Open()
 }
 
-// Close returns what [Binding.Parse] returns for all the chunks together.
-func (p *Partial[T]) Close() (T, error) {
-	if p.stream == nil {
-		return p.value, errUnbound
-	}
-	p.closed = true
-	value, err := p.binding.Parse(p.stream.Text())
-	if err == nil {
-		p.value = value
-	}
-	return value, err
-}
-
-// snapshot returns a Value that later calls of Add do not modify.
-func (p *Partial[T]) snapshot() T {
+// snapshot returns a value that later calls of add do not modify.
+func (p *partial) snapshot() any {
 	p.stream.Share()
-	return p.value
+	return p.value.Interface()
 }
 
 // openSize returns how many items must be copied after a snapshot.
-func (p *Partial[T]) openSize() int { return p.stream.OpenSize() }
+func (p *partial) openSize() int { return p.stream.OpenSize() }
 
 // started reports whether any of the value has arrived.
-func (p *Partial[T]) started() bool { return p.stream.Started() }
+func (p *partial) started() bool { return p.stream.Started() }
 
 // fault returns an error as soon as it is certain that a reply which began with its
 // value cannot fit.
-func (p *Partial[T]) fault() error {
+func (p *partial) fault() error {
 	if o := p.stream.EarlyFailure(); !o.Fits() {
 		return p.binding.failure(p.stream.Text(), &o)
 	}

@@ -38,9 +38,9 @@ type Tool struct {
 	// A tool with a raw schema always keeps the two apart.
 	DistinctNull bool
 
-	name     string
-	makeSpec func(strict *strictSet, distinctNull bool) (toolSpec, argsReader, error)
-	run      func(context.Context, Call) (string, error)
+	name    string
+	binding *binding // of the arguments
+	run     func(context.Context, Call) (string, error)
 }
 
 // Call is a tool call whose arguments fit.
@@ -86,7 +86,7 @@ func NewTool[A, R any](name, description string, f func(context.Context, A) (R, 
 // ToolOf is like [NewTool], but takes a binding, such as one for a raw schema. The
 // tool has the binding's name and description.
 func ToolOf[A, R any](b *Binding[A], f func(context.Context, A) (R, error)) (Tool, error) {
-	if !b.isBound() {
+	if !b.untyped().isBound() {
 		return Tool{}, errUnbound
 	}
 	name := b.Name()
@@ -95,10 +95,6 @@ func ToolOf[A, R any](b *Binding[A], f func(context.Context, A) (R, error)) (Too
 	}
 	if legal := schemadoc.LegalName(name); legal != name {
 		return Tool{}, fmt.Errorf("structout: providers refuse the tool name %q: use one such as %q", name, legal)
-	}
-	makeSpec := func(strict *strictSet, distinctNull bool) (toolSpec, argsReader, error) {
-		wired, offered, err := argsSpecFor(strict, b, distinctNull)
-		return offered, boundArgs[A]{wired}, err
 	}
 	run := func(ctx context.Context, call Call) (string, error) {
 		args, ok := call.Args.(A)
@@ -111,7 +107,7 @@ func ToolOf[A, R any](b *Binding[A], f func(context.Context, A) (R, error)) (Too
 		}
 		return resultText(name, result)
 	}
-	return Tool{name: name, makeSpec: makeSpec, run: run}, nil
+	return Tool{name: name, binding: b.untyped(), run: run}, nil
 }
 
 // resultText returns a tool's result as the model is sent it.
@@ -140,13 +136,13 @@ func (t Tool) Spec() (chat.Tool, error) {
 	return spec, err
 }
 
-// plainSpec returns the tool's spec in no dialect, and the reader for arguments that
+// plainSpec returns the tool's spec in no dialect, and the binding for arguments that
 // were written to it.
-func (t Tool) plainSpec() (chat.Tool, argsReader, error) {
+func (t Tool) plainSpec() (chat.Tool, *binding, error) {
 	if t.run == nil {
 		return chat.Tool{}, nil, errZeroTool
 	}
-	offered, args, err := t.makeSpec(&strictSet{}, t.DistinctNull)
+	args, offered, err := argsSpecFor(&strictSet{}, t.binding, t.DistinctNull)
 	if err != nil {
 		return chat.Tool{}, nil, fmt.Errorf("tool %q: %w", t.name, err)
 	}
@@ -171,17 +167,17 @@ func (t Tool) plainSpec() (chat.Tool, argsReader, error) {
 func (t Tool) Call(ctx context.Context, call chat.ToolCall, hooks ...Hooks) (chat.Message, []Repair, error) {
 	call.Name = cmp.Or(call.Name, t.name)
 	message := answer(call, notExecuted, true)
-	args, err := t.readerOf(call)
+	args, err := t.bindingFor(call)
 	if err != nil {
 		return message, nil, err
 	}
 	t.MaxReprompts = 1 // so that this one failure is within the count
-	s := &step[any]{answers: map[string]*chat.Message{call.ID: &message}}
-	got, err := args.readInContext(ctx, call.Args, &doubt.History{})
+	s := &step{answers: map[string]*chat.Message{call.ID: &message}}
+	got, err := args.checkToolArgs(ctx, call.Args, &doubt.History{})
 	got.mayConfirm = false
 	s.addJob(&runTool{Tool: t, args: args}, call, rand.Text(), got, err)
 
-	r := &run[any]{runConfig: newRunConfig([]RunOption{WithHooks(hooks...)})}
+	r := &run{runConfig: newRunConfig([]RunOption{WithHooks(hooks...)})}
 	pending, err := r.runTools(ctx, s)
 	if len(pending) > 0 {
 		err = &PendingError{Calls: pending}
@@ -189,8 +185,8 @@ func (t Tool) Call(ctx context.Context, call chat.ToolCall, hooks ...Hooks) (cha
 	return message, s.attempt.Repairs, err
 }
 
-// readerOf returns the reader for a call that is made outside a run.
-func (t Tool) readerOf(call chat.ToolCall) (argsReader, error) {
+// bindingFor returns the binding that reads a call that is made outside a run.
+func (t Tool) bindingFor(call chat.ToolCall) (*binding, error) {
 	_, args, err := t.plainSpec()
 	switch {
 	case err != nil:
@@ -198,7 +194,7 @@ func (t Tool) readerOf(call chat.ToolCall) (argsReader, error) {
 	case call.Name != t.name:
 		return nil, fmt.Errorf("structout: the call is to %s, but the tool is %s", quoteName(call.Name), quoteName(t.name))
 	case call.Form != "":
-		return args.forStored(call)
+		return bindingForStored(args, call)
 	}
 	return args, nil
 }
@@ -232,41 +228,16 @@ func IdempotencyKey(ctx context.Context) string {
 	return key
 }
 
-// An argsReader is the binding of a tool's arguments, in the form that was sent.
-type argsReader interface {
-	read(args string) (parsed[any], error)
-	// readInContext is read for arguments that the tool may get. It refuses those
-	// that h leaves in doubt, unless h is nil.
-	readInContext(ctx context.Context, args string, h *doubt.History) (parsed[any], error)
-	contract() *contract
-	// forStored returns the reader for a call of an earlier run.
-	forStored(chat.ToolCall) (argsReader, error)
-}
-
-// boundArgs implements argsReader for arguments of type A.
-type boundArgs[A any] struct{ wired *Binding[A] }
-
-func (a boundArgs[A]) read(args string) (parsed[any], error) {
-	got, err := a.wired.readToolArgs(args)
-	return got.untyped(), err
-}
-
-func (a boundArgs[A]) readInContext(ctx context.Context, args string, h *doubt.History) (parsed[any], error) {
-	got, err := a.wired.readToolArgs(args)
+// checkToolArgs is readToolArgs for arguments that the tool may get, so it runs their
+// ValidateContext methods. It refuses those that h leaves in doubt, unless h is nil.
+func (b *binding) checkToolArgs(ctx context.Context, args string, h *doubt.History) (parsed, error) {
+	got, err := b.readToolArgs(args)
 	if h != nil && err == nil {
 		if review := got.review(h); len(review.Doubts) > 0 {
-			refused := got.untyped()
-			refused.value, refused.mayConfirm = nil, !review.Firm
-			return refused, issuesError(got.name, args, review.Doubts...)
+			got.value, got.mayConfirm = nil, !review.Firm
+			return got, issuesError(got.name, args, review.Doubts...)
 		}
 	}
 	err = got.validateContext(ctx, err)
-	return got.untyped(), err
-}
-
-func (a boundArgs[A]) contract() *contract { return a.wired.contract }
-
-func (a boundArgs[A]) forStored(call chat.ToolCall) (argsReader, error) {
-	wired, err := bindingForStored(a.wired, call)
-	return boundArgs[A]{wired}, err
+	return got, err
 }
