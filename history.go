@@ -2,8 +2,10 @@ package structout
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/structout/structout/chat"
 	"github.com/structout/structout/internal/reply/correction"
@@ -31,8 +33,31 @@ func afterLastUserMessage(messages []chat.Message) []chat.Message {
 // after returns the Reader for the reply that follows messages, which must not change.
 func (r *reader) after(messages []chat.Message) *reader {
 	next := *r
-	next.messages = afterLastUserMessage(messages)
+	next.messages, next.request = afterLastUserMessage(messages), nil
 	return &next
+}
+
+// follow makes the messages of req, which r has just prepared, its conversation.
+func (r *reader) follow(req *chat.Request) {
+	r.messages, r.request = slices.Clone(afterLastUserMessage(req.Messages)), new(atomic.Pointer[chat.Request])
+	r.request.Store(req)
+}
+
+// before returns the reader for resp: r itself, or one with the messages that the
+// request has now, if r follows one. The caller may have appended resp already.
+func (r *reader) before(resp *chat.Response) *reader {
+	var req *chat.Request
+	if r.request != nil {
+		req = r.request.Load()
+	}
+	if req == nil {
+		return r
+	}
+	messages := req.Messages
+	if n := len(messages); n > 0 && reflect.DeepEqual(messages[n-1], resp.Message) {
+		messages = messages[:n-1]
+	}
+	return r.after(messages)
 }
 
 // A turn is a reply of the model, with what it was told in return.

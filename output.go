@@ -151,7 +151,8 @@ func (o output) prepareTools(req *chat.Request, p chat.Profile) (*reader, error)
 		return nil, err
 	}
 	setDefaultCache(req)
-	r.byTool, r.messages = true, slices.Clone(afterLastUserMessage(req.Messages))
+	r.byTool = true
+	r.follow(req)
 	req.Tools = slices.Clip(req.Tools)
 	for _, tool := range r.tools {
 		spec := tool.chatTool(cmp.Or(tool.description, defaultOutputDescription))
@@ -189,7 +190,8 @@ func (o output) prepareFormat(req *chat.Request, p chat.Profile) (*reader, error
 			req.Format = nil
 		}
 	}
-	r.fallback, r.messages = format.fallback, slices.Clone(afterLastUserMessage(req.Messages))
+	r.fallback = format.fallback
+	r.follow(req)
 	return r, nil
 }
 

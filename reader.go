@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/structout/structout/chat"
 	"github.com/structout/structout/internal/reply/correction"
@@ -19,15 +20,19 @@ import (
 )
 
 // Reader reads the replies to a request that an [Output] prepared. It is for callers
-// that have their own client and loop. It does not count re-prompts. It is
-// immutable, and so safe for concurrent use.
+// that have their own client and loop. It does not count re-prompts. It is safe for
+// concurrent use, but Read must not run while that request is being changed.
 //
-// A Reader reads the next reply of one conversation: the messages that were given to
-// Prepare, or to [Reader.Continue]. From those it learns which answers were
-// rejected, so it notices when a new answer has lost parts of an earlier one. It
+// A Reader keeps no history of its own. It learns from the conversation which answers
+// were rejected, so it notices when a new answer has lost parts of an earlier one. It
 // also learns which doubts the model was already asked about. A doubt is about a
 // value that fits but may not be what was meant, such as one with a misspelt
 // optional key.
+//
+// For the Reader from Prepare, the conversation is that of the prepared request, with
+// whatever the caller has appended to it. [Reader.Continue] and [Reading.Next] give
+// a Reader for the conversation as it stands at that call. Use one of them if the
+// conversation is kept anywhere else than in the request.
 type Reader[T any] struct {
 	core reader
 }
@@ -59,6 +64,9 @@ type reader struct {
 
 	corrections *correctionSpecs // nil unless they are on
 	messages    []chat.Message   // those after the user's last message
+	// request holds the request that was prepared, whose messages Read uses in place
+	// of those above, until Continue takes it over. It is nil in later readers.
+	request *atomic.Pointer[chat.Request]
 }
 
 // An outputTool is a tool by which the model can answer.
@@ -157,6 +165,7 @@ func (r *reader) readAndContinue(ctx context.Context, resp *chat.Response) (read
 	case resp == nil:
 		return reading, nil, errors.New("structout: the response is nil")
 	}
+	r = r.before(resp)
 	reading, _, err = r.read(ctx, resp)
 	if reading.Retry != nil {
 		next = r.advance(&chat.Request{Messages: r.messages}, resp, reading, nil)
@@ -168,6 +177,9 @@ func (r *reader) readAndContinue(ctx context.Context, resp *chat.Response) (read
 func (r *reader) advance(req *chat.Request, resp *chat.Response, reading Reading[any], results []chat.Message) *reader {
 	if isDiscarded(resp) {
 		return r
+	}
+	if r.request != nil {
+		r.request.CompareAndSwap(req, nil)
 	}
 	turn := assistantTurn(resp.Message, callid.In(req.Messages...))
 	req.Messages = slices.Clip(req.Messages)

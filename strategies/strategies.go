@@ -32,17 +32,18 @@ func (a Auto[T]) Prepare(req *chat.Request, p chat.Profile) (*structout.Reader[T
 	prompted := Prompted[T]{Binding: a.Binding, HandleErrors: a.HandleErrors, Check: a.Check, AllowDecline: a.AllowDecline, Optional: a.Optional}
 	canBeNative := p.NativeWithTools || (p.Native && len(req.Tools) == 0)
 	if canBeNative {
-		trial := *req
-		reader, err := prompted.native().Prepare(&trial, p)
+		unprepared := *req
+		reader, err := prompted.native().Prepare(req, p)
 		if err != nil {
+			*req = unprepared
 			return nil, err
 		}
 		// If native output fell back to a tool and there is a ToolMessageContent,
 		// prepare the tool again below, since NativeOutput has no such field.
-		if len(trial.Tools) == len(req.Tools) || a.ToolMessageContent == "" {
-			*req = trial
+		if len(req.Tools) == len(unprepared.Tools) || a.ToolMessageContent == "" {
 			return reader, nil
 		}
+		*req = unprepared
 	}
 	if p.NoTools {
 		return prompted.Prepare(req, p)

@@ -187,3 +187,32 @@ func TestAnObjectThatMayBeACall(t *testing.T) {
 		t.Errorf("a person: got %+v and %v", got, err)
 	}
 }
+
+func TestALoopThatKeepsOneReader(t *testing.T) {
+	withRank := `{"rank":1,` + orderOf(0, 30, -1)[1:]
+	replies := []string{orderOf(0, 30, 17), orderOf(0, 20, -1), withRank, withRank}
+	for _, profile := range []chat.Profile{{}, {NoTools: true}, {Native: true}} {
+		for _, appendsFirst := range []bool{false, true} {
+			req := &chat.Request{Messages: chat.Prompt("List the order.")}
+			reader, err := strategies.Auto[order]{}.Prepare(req, profile)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for i, reply := range replies {
+				resp := &chat.Response{Message: chat.Message{Role: chat.RoleAssistant, Text: reply}}
+				if len(req.Tools) > 0 {
+					resp.Message.Text, resp.Message.ToolCalls = "", []chat.ToolCall{{ID: fmt.Sprint(i), Name: "order", Args: reply}}
+				}
+				conversation := append(req.Messages, resp.Message)
+				if appendsFirst {
+					req.Messages = conversation
+				}
+				reading, err := reader.Read(t.Context(), resp)
+				if isLast := i == len(replies)-1; err != nil || reading.Again == isLast {
+					t.Fatalf("%+v, reply %d: Again is %t, with %d rows and %v", profile, i, reading.Again, len(reading.Value.Rows), err)
+				}
+				req.Messages = append(conversation, reading.Answers...)
+			}
+		}
+	}
+}
