@@ -38,6 +38,10 @@ const (
 // whatever it returns. A timeout of 0 means no limit, except that a check in the
 // background gets one minute. An around-hook gets the timeout once before it calls
 // next and once after; the time in next does not count.
+//
+// The run still waits for a hook that is past its time limit, so each hook must
+// honour its context. With [Concurrent], a stream may show updates before BeforeRun
+// has ended.
 func Guardrail(name string, timing Timing, timeout time.Duration, checks structout.Hooks) structout.Hooks {
 	g := guardrail{name, timeout, Chain(checks)}
 	h := g.timed()

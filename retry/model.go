@@ -23,6 +23,9 @@ func Model(m chat.Model, p Policy) chat.Model { return Fallback(p, m) }
 //
 // Since any of the models may get a request, the profile has only the features that
 // they all support. The name lists their names, as in "gpt-5 or claude-sonnet-4-5".
+//
+// Models with different dialects are all asked with a tool that is not strict. The
+// exception is OpenAI's dialect beside Basic, which is a part of it.
 func Fallback(p Policy, models ...chat.Model) chat.Model {
 	return &fallback{p, slices.Clone(models)}
 }

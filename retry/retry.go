@@ -3,6 +3,13 @@
 //
 // Let only one layer retry. The provider adapters turn off their SDK's retries;
 // if you wrap an SDK yourself, do the same.
+//
+// Three attempts here over three in an SDK would make nine requests. For openai-go
+// and anthropic-sdk-go, build the client with option.WithMaxRetries(0). For genai,
+// leave HTTPOptions.RetryOptions nil.
+//
+// A fault that was retried is not among a run's Attempts. To log each one, do so in a
+// [Policy.RetryOn] that returns Transient(err).
 package retry
 
 import (

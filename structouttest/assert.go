@@ -21,6 +21,8 @@ import (
 // AssertValue checks that a run, which returned res and err, gave the value
 // want. Values are compared by go-cmp, with opts. A failure shows the
 // conversation.
+//
+// Every exported field is compared, so a wanted cite.Quote needs its offsets.
 func AssertValue[T any](t testing.TB, res *structout.Result[T], err error, want T, opts ...cmp.Option) {
 	t.Helper()
 	if res == nil {
@@ -48,7 +50,7 @@ func conversation(messages []chat.Message) string {
 // err may come from Parse, from a run, or from one of a run's Attempts.
 func AssertErrors(t testing.TB, err error, want ...string) {
 	t.Helper()
-	got := errorsIn(err)
+	got := validationErrors(err)
 	switch {
 	case err != nil && got == nil:
 		t.Errorf("want the validation errors %q, got another kind of error: %v", want, err)
@@ -61,19 +63,21 @@ func AssertErrors(t testing.TB, err error, want ...string) {
 	}
 }
 
-func errorsIn(err error) []string {
+// validationErrors returns the errors of the [*structout.ValidationError] in err, as
+// "place: type". It returns nil if there is none.
+func validationErrors(err error) []string {
 	invalid, ok := errors.AsType[*structout.ValidationError](err)
 	if !ok {
 		return nil
 	}
 	var all []string
 	for _, detail := range invalid.Errors {
-		all = append(all, errorAt(report.FormatLoc(detail.Loc), detail.Type))
+		all = append(all, formatError(report.FormatLoc(detail.Loc), detail.Type))
 	}
 	return all
 }
 
-func errorAt(place, errorType string) string {
+func formatError(place, errorType string) string {
 	if place == "" {
 		return errorType
 	}
@@ -126,6 +130,7 @@ func AssertTold(t testing.TB, model Spy, texts ...string) {
 	}
 }
 
+// textsIn returns every text of req that the model did not write itself.
 func textsIn(req chat.Request) []string {
 	texts := withJSONStrings(req.Instructions) // a prompted schema is among them
 	for _, tool := range req.Tools {

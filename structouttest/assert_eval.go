@@ -15,7 +15,7 @@ import (
 // field right. A failure shows the report.
 func AssertExact(t testing.TB, r *eval.Report, atLeast float64) {
 	t.Helper()
-	if isFinished(t, r) && isShare(t, atLeast) && float64(r.Exact)/float64(r.Cases) < atLeast {
+	if checkFinished(t, r) && checkShare(t, atLeast) && float64(r.Exact)/float64(r.Cases) < atLeast {
 		t.Errorf("fewer than %.4g%% of the cases are exact:\n%s", 100*atLeast, r)
 	}
 }
@@ -24,7 +24,7 @@ func AssertExact(t testing.TB, r *eval.Report, atLeast float64) {
 // "lines.*.count", is at least a share from 0 to 1. It fails if no case has the field.
 func AssertAccuracy(t testing.TB, r *eval.Report, place string, atLeast float64) {
 	t.Helper()
-	if !isFinished(t, r) || !isShare(t, atLeast) {
+	if !checkFinished(t, r) || !checkShare(t, atLeast) {
 		return
 	}
 	if field, ok := r.Fields[place]; !ok {
@@ -40,11 +40,11 @@ func AssertAccuracy(t testing.TB, r *eval.Report, place string, atLeast float64)
 // STRUCTOUT_UPDATE=1 in the environment, it stores r at path instead.
 func AssertNoWorse(t testing.TB, path string, r *eval.Report) {
 	t.Helper()
-	if !isFinished(t, r) {
+	if !checkFinished(t, r) {
 		return
 	}
 	// Either of these would give a check that cannot fail.
-	if chanceOfAtMost(0, r.Cases) > falseAlarms {
+	if binomialCDF(0, r.Cases) > significance {
 		t.Errorf("no fall in so few cases can be told from chance: use at least 6, or AssertExact:\n%s", r)
 		return
 	}
@@ -52,7 +52,7 @@ func AssertNoWorse(t testing.TB, path string, r *eval.Report) {
 		t.Errorf("no run gave a value:\n%s", r)
 		return
 	}
-	if isSet(t, updateVariable) {
+	if envIsTrue(t, updateVariable) {
 		if err := r.Save(path); err != nil {
 			t.Errorf("%v", err)
 		}
@@ -75,11 +75,13 @@ func AssertNoWorse(t testing.TB, path string, r *eval.Report) {
 	}
 }
 
-// falseAlarms is the chance of a fall that a 95% interval leaves out.
-const falseAlarms = 0.025
+// significance is the one-sided level of the tests here. It matches the lower tail of
+// a 95% interval.
+const significance = 0.025
 
-// worseFields returns the places that surely fell. Among many fields some interval
-// is below 0 by chance, so each must also pass a sign test that allows for their number.
+// worseFields returns the places whose accuracy fell significantly. Among many
+// fields, some interval is below 0 by chance. So each field must also pass a sign
+// test, at a level that is divided by the number of fields (Bonferroni's correction).
 func worseFields(c eval.Comparison) (places []string) {
 	before := map[string]map[string]eval.Field{}
 	for _, result := range c.Before.Results {
@@ -97,15 +99,16 @@ func worseFields(c eval.Comparison) (places []string) {
 				rose++
 			}
 		}
-		if chanceOfAtMost(rose, fell+rose) <= falseAlarms/float64(len(c.Fields)) {
+		if binomialCDF(rose, fell+rose) <= significance/float64(len(c.Fields)) {
 			places = append(places, place)
 		}
 	}
 	return places
 }
 
-// chanceOfAtMost returns the chance that a fair coin shows at most that many heads.
-func chanceOfAtMost(heads, tosses int) (chance float64) {
+// binomialCDF returns the probability that a fair coin shows at most that many heads
+// in that many tosses.
+func binomialCDF(heads, tosses int) (chance float64) {
 	logChance := -float64(tosses) * math.Ln2
 	for k := range heads + 1 {
 		chance += math.Exp(logChance)
@@ -114,7 +117,9 @@ func chanceOfAtMost(heads, tosses int) (chance float64) {
 	return chance
 }
 
-func isFinished(t testing.TB, r *eval.Report) bool {
+// checkFinished reports whether r has cases and all of them finished. If not, it
+// fails the test.
+func checkFinished(t testing.TB, r *eval.Report) bool {
 	t.Helper()
 	switch {
 	case r != nil && strings.Contains(r.UnfinishedError, fake.ErrNotRecorded.Error()):
@@ -129,7 +134,8 @@ func isFinished(t testing.TB, r *eval.Report) bool {
 	return false
 }
 
-func isShare(t testing.TB, share float64) bool {
+// checkShare reports whether share is from 0 to 1. If not, it fails the test.
+func checkShare(t testing.TB, share float64) bool {
 	t.Helper()
 	if share >= 0 && share <= 1 {
 		return true

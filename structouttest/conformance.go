@@ -31,6 +31,11 @@ type Scenario struct {
 // [chat.StreamOf], in one subtest for each rule. newModel returns a model that
 // acts out the scenario, most often a real client of an httptest server; it
 // may call t.Skip for one that it cannot stage.
+//
+// The rules cover text, calls, ids, usage, refusals, truncation, classes of error,
+// cancellation, streams, names, an unchanged request and concurrency. A response's
+// ID, Model and CacheWriteTokens are not compared, and ReasoningTokens may be 0,
+// since not every API reports them.
 func RunConformance(t *testing.T, newModel func(t *testing.T, s Scenario) chat.Model) {
 	t.Helper()
 	for _, rule := range conformanceRules() {
@@ -44,18 +49,19 @@ func RunConformance(t *testing.T, newModel func(t *testing.T, s Scenario) chat.M
 
 // A conformanceRule is one part of the contract, and the way to test it.
 type conformanceRule struct {
-	name, says string
-	given      Scenario
-	check      func(chat.Model, Scenario) error
+	name  string // of the subtest
+	says  string // the rule in words, for a failure
+	given Scenario
+	check func(chat.Model, Scenario) error
 }
 
 const (
 	conformanceRequests = 16
-	// conformancePatience turns a model that hangs into a failure.
-	conformancePatience = time.Minute
+	// conformanceTimeout turns a model that hangs into a failure.
+	conformanceTimeout = time.Minute
 )
 
-// scenario returns a copy that the model may keep.
+// scenario returns a copy of the rule's scenario, which the model may keep or change.
 func (r conformanceRule) scenario() Scenario {
 	s := r.given
 	s.Requests = conformanceRequests
@@ -72,7 +78,7 @@ func (r conformanceRule) run(m chat.Model) error {
 	select {
 	case err := <-done:
 		return err
-	case <-time.After(conformancePatience):
+	case <-time.After(conformanceTimeout):
 		return errors.New("the model did not return")
 	}
 }

@@ -16,8 +16,9 @@ import (
 	"github.com/structout/structout/internal/run/callback"
 )
 
-// conformanceRequest is a second turn, with arguments that tempt a model to
-// change them in place.
+// conformanceRequest returns a second turn whose earlier call has invalid JSON as its
+// arguments. An adapter must repair those before sending, and may wrongly do so in
+// place.
 func conformanceRequest() *chat.Request {
 	schema := json.RawMessage(`{"type": "object", "properties": {"city": {"type": "string"}}}`)
 	return &chat.Request{
@@ -34,8 +35,8 @@ func conformanceRequest() *chat.Request {
 // An asker puts one request to the model under test.
 type asker func(context.Context, *chat.Request) (*chat.Response, error)
 
-// bothWays runs check on Complete and on the stream.
-func bothWays(m chat.Model, check func(asker) error) error {
+// withCompleteAndStream runs check on Complete and on the stream.
+func withCompleteAndStream(m chat.Model, check func(asker) error) error {
 	if err := check(m.Complete); err != nil {
 		return fmt.Errorf("with Complete: %w", err)
 	}
@@ -46,7 +47,8 @@ func bothWays(m chat.Model, check func(asker) error) error {
 	return nil
 }
 
-// drainStream returns a stream's response, if its deltas add up to it.
+// drainStream reads a stream to its end and returns its response. It is an error if
+// the deltas do not add up to that response.
 func drainStream(ctx context.Context, m chat.Model, req *chat.Request) (*chat.Response, error) {
 	var sum chat.Message
 	for delta, err := range chat.StreamOf(ctx, m, req) {
@@ -77,8 +79,9 @@ func drainStream(ctx context.Context, m chat.Model, req *chat.Request) (*chat.Re
 	return nil, errors.New("the stream ended without a response")
 }
 
-// askAndCompare leaves out what a model may choose: ids, its name, state, the
-// white space of arguments, and counts that not every API reports.
+// askAndCompare sends req, and returns the response if it equals want. It ignores
+// what a model may choose: ids, its name, state, the white space of arguments, and
+// counts that not every API reports.
 func askAndCompare(ask asker, req *chat.Request, want chat.Response) (*chat.Response, error) {
 	resp, err := ask(context.Background(), req)
 	if err != nil {
@@ -122,14 +125,14 @@ func askAndCompare(ask asker, req *chat.Request, want chat.Response) (*chat.Resp
 }
 
 func conformReply(m chat.Model, s Scenario) error {
-	return bothWays(m, func(ask asker) error {
+	return withCompleteAndStream(m, func(ask asker) error {
 		_, err := askAndCompare(ask, &chat.Request{Messages: chat.Prompt("Weather in Oslo?")}, s.Response)
 		return err
 	})
 }
 
 func conformIDs(m chat.Model, s Scenario) error {
-	return bothWays(m, func(ask asker) error {
+	return withCompleteAndStream(m, func(ask asker) error {
 		req := conformanceRequest()
 		for range 2 {
 			resp, err := askAndCompare(ask, req, s.Response)
@@ -146,7 +149,7 @@ func conformIDs(m chat.Model, s Scenario) error {
 }
 
 func conformFault(m chat.Model, s Scenario) error {
-	return bothWays(m, func(ask asker) error {
+	return withCompleteAndStream(m, func(ask asker) error {
 		_, err := ask(context.Background(), conformanceRequest())
 		got, ok := errors.AsType[*chat.ProviderError](err)
 		if !ok {
@@ -163,11 +166,11 @@ func conformFault(m chat.Model, s Scenario) error {
 func conformCancelled(m chat.Model, _ Scenario) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	return bothWays(m, func(ask asker) error { return endsWithContext(ctx, ask) })
+	return withCompleteAndStream(m, func(ask asker) error { return endsWithContext(ctx, ask) })
 }
 
 func conformStall(m chat.Model, _ Scenario) error {
-	return bothWays(m, func(ask asker) error {
+	return withCompleteAndStream(m, func(ask asker) error {
 		ctx, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
 		defer cancel()
 		return endsWithContext(ctx, ask)
@@ -186,7 +189,7 @@ func endsWithContext(ctx context.Context, ask asker) error {
 }
 
 func conformRequestKept(m chat.Model, s Scenario) error {
-	return bothWays(m, func(ask asker) error {
+	return withCompleteAndStream(m, func(ask asker) error {
 		req := conformanceRequest()
 		if _, err := askAndCompare(ask, req, s.Response); err != nil {
 			return err
@@ -198,7 +201,8 @@ func conformRequestKept(m chat.Model, s Scenario) error {
 	})
 }
 
-// conformConcurrent shares one request, so that the race detector sees a write to it.
+// conformConcurrent sends one request from many goroutines, so that the race detector
+// sees any write to it.
 func conformConcurrent(m chat.Model, s Scenario) error {
 	req := conformanceRequest()
 	errs := make([]error, s.Requests/2)
@@ -206,7 +210,7 @@ func conformConcurrent(m chat.Model, s Scenario) error {
 	for i := range errs {
 		wg.Go(func() {
 			errs[i] = callback.Do(func() error {
-				return bothWays(m, func(ask asker) error {
+				return withCompleteAndStream(m, func(ask asker) error {
 					_, err := askAndCompare(ask, req, s.Response)
 					return err
 				})
@@ -217,8 +221,8 @@ func conformConcurrent(m chat.Model, s Scenario) error {
 	return errors.Join(errs...)
 }
 
-// conformEarlyExit relies on the runtime, which panics if a stream goes on
-// after its loop was left.
+// conformEarlyExit leaves a stream after each number of deltas, and then uses the
+// model again. The runtime panics if a stream goes on after its loop was left.
 func conformEarlyExit(m chat.Model, s Scenario) error {
 	for after := range s.Requests - 2 {
 		seen := 0
@@ -235,10 +239,11 @@ func conformEarlyExit(m chat.Model, s Scenario) error {
 	return conformReply(m, s)
 }
 
-// conformName matters because a journal or a recording reads the name before the first request.
+// conformName checks that a request does not change the model's name. Journals and
+// recordings read the name before the first request.
 func conformName(m chat.Model, _ Scenario) error {
 	before := chat.NameOf(m)
-	return bothWays(m, func(ask asker) error {
+	return withCompleteAndStream(m, func(ask asker) error {
 		if _, err := ask(context.Background(), conformanceRequest()); err != nil {
 			return err
 		}

@@ -30,9 +30,9 @@ func GoldenSchema(t testing.TB, path string, doc *schema.Document) {
 	golden(t, path, transcript.JSON(jsontree.Tree(doc.String()))+"\n")
 }
 
-// GoldenConversation is [GoldenSchema] for messages, which it writes as plain
-// text. Call ids are numbered, and idempotency keys and provider state left
-// out, so that the text is the same in every run.
+// GoldenConversation compares messages, as plain text, with the file at path, as
+// [GoldenSchema] does for a schema. Call ids are numbered, and idempotency keys and
+// provider state left out, so that the text is the same in every run.
 func GoldenConversation(t testing.TB, path string, messages []chat.Message) {
 	t.Helper()
 	golden(t, path, transcript.Messages(messages))
@@ -45,9 +45,11 @@ func GoldenRequest(t testing.TB, path string, req chat.Request) {
 	golden(t, path, transcript.Request(req))
 }
 
+// golden compares got with the file at path, or writes the file if STRUCTOUT_UPDATE
+// is set.
 func golden(t testing.TB, path, got string) {
 	t.Helper()
-	if isSet(t, updateVariable) {
+	if envIsTrue(t, updateVariable) {
 		if err := transcript.WriteFile(path, got); err != nil {
 			t.Errorf("cannot write the golden file: %v", err)
 		}
@@ -64,7 +66,9 @@ func golden(t testing.TB, path, got string) {
 	}
 }
 
-func isSet(t testing.TB, variable string) bool {
+// envIsTrue reports whether an environment variable is set to true. A value that is
+// not a boolean fails the test.
+func envIsTrue(t testing.TB, variable string) bool {
 	t.Helper()
 	value := os.Getenv(variable)
 	on, err := strconv.ParseBool(value)
@@ -87,7 +91,7 @@ func isSet(t testing.TB, variable string) bool {
 func Recorded(t testing.TB, path string, live func() chat.Model) Spy {
 	t.Helper()
 	onlyMissing := os.Getenv(recordVariable) == "missing"
-	if !onlyMissing && !isSet(t, recordVariable) {
+	if !onlyMissing && !envIsTrue(t, recordVariable) {
 		model, err := fake.Replay(path)
 		if err != nil {
 			t.Fatalf("%v", err)

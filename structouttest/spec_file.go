@@ -100,7 +100,8 @@ func readSpecFile(path string, types map[string]goType) (*specFile, error) {
 	return file, file.checkNames(types)
 }
 
-// checkNames checks what a JSON Schema cannot.
+// checkNames checks that specs have unique names, and that their outputs and tools
+// are defined. The JSON Schema of the format cannot say that.
 func (f *specFile) checkNames(types map[string]goType) error {
 	for i, s := range f.Specs {
 		if slices.ContainsFunc(f.Specs[:i], func(earlier spec) bool { return earlier.Name == s.Name }) {
@@ -125,6 +126,8 @@ func (f *specFile) hasOutput(name string) bool {
 	return f.Schemas[name] != nil || slices.ContainsFunc(f.Specs, func(s spec) bool { return slices.Contains(s.Outputs, name) })
 }
 
+// script returns the spec's replies for a fake model. Arguments that are a JSON
+// string stand for its content, so that a spec can send invalid JSON.
 func (s *spec) script() []chat.Response {
 	var script []chat.Response
 	for _, reply := range s.Replies {
@@ -160,7 +163,7 @@ func (p *specPolicy) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &form); err != nil {
 		return err
 	}
-	word := structout.RepromptFunc(func(err error) string {
+	format := structout.RepromptFunc(func(err error) string {
 		return strings.NewReplacer("{type}", errorTypeOf(err), "{error}", err.Error()).Replace(form.Template)
 	})
 	covers := structout.Reprompt(form.Types == nil)
@@ -173,7 +176,7 @@ func (p *specPolicy) UnmarshalJSON(data []byte) error {
 		if _, again := covers(err); !again {
 			return "", false
 		}
-		return word(err)
+		return format(err)
 	}
 	return nil
 }

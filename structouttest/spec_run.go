@@ -29,13 +29,14 @@ type specConfig struct {
 	types    map[string]goType
 }
 
-// A goType stands in for the schema of the same name.
+// A goType is a type from [WithType]. It replaces the schema of the same name.
 type goType struct {
 	zero     any
 	generate generator
 }
 
-// A generator runs a spec with one binding, whatever its type.
+// A generator calls [structout.Generate] for a spec. It hides the type argument of
+// the spec's output.
 type generator func(context.Context, chat.Model, *spec, []structout.RunOption) (structout.Result[any], error)
 
 // WithModel runs each spec against the model that newModel returns, in place of the
@@ -66,6 +67,50 @@ func WithType[T any]() SpecOption {
 //
 // Besides what a spec wants, every call must have one answer, and every
 // request must hold the conversation so far.
+//
+// This file has one spec, in which the model corrects a rating:
+//
+//	{
+//	  "version": 1,
+//	  "schemas": {
+//	    "Rating": {"type": "object", "properties": {"stars": {"type": "integer", "maximum": 5}}}
+//	  },
+//	  "tools": {"get_reviews": {"returns": "Sturdy and cheap."}},
+//	  "specs": [{
+//	    "name": "too_many_stars",
+//	    "outputs": ["Rating"],
+//	    "tools": [{"name": "get_reviews"}],
+//	    "handle_errors": "Give 1 to 5 stars.",
+//	    "replies": [
+//	      {"tool_calls": [{"name": "get_reviews", "args": {}}]},
+//	      {"tool_calls": [{"name": "Rating", "args": {"stars": 9}}]},
+//	      {"tool_calls": [{"name": "Rating", "args": {"stars": 4}}]}
+//	    ],
+//	    "want": {
+//	      "model_calls": 3,
+//	      "tool_runs": [{"name": "get_reviews"}],
+//	      "messages": [
+//	        {"call": 1, "text": "Sturdy and cheap."},
+//	        {"call": 2, "is_error": true, "text": "Give 1 to 5 stars."},
+//	        {"call": 3, "text": {"starts_with": "Returning"}}
+//	      ],
+//	      "output": {"name": "Rating", "value": {"stars": 4}}
+//	    }
+//	  }]
+//	}
+//
+// "want" needs "output" or "error". Its other keys are checked only if they are
+// given. "messages" lists every message after the prompt that is not the model's, and
+// "call" counts the conversation's calls from 1. If a release corrects a re-prompt
+// that a spec quotes, copy the new text from the failure, or check only its start.
+//
+// Every file that matches pattern must hold specs, so keep recordings and golden
+// files elsewhere. A file may have comments and trailing commas, and be UTF-8 or
+// UTF-16.
+//
+// testdata/scenarios.json, beside this package, has 55 specs of runs that were
+// recorded from langchain. In 17 it wants a better outcome, and says what langchain
+// does.
 func RunSpecs(t *testing.T, pattern string, opts ...SpecOption) {
 	t.Helper()
 	config, files, err := loadSpecs(pattern, opts)

@@ -64,7 +64,7 @@ func writeTemp(t *testing.T, text string) string {
 	return path
 }
 
-// runFirst returns the verdict on the first spec of a file.
+// runFirst returns the outcome of the first spec of a file.
 func runFirst(t *testing.T, text string, opts ...SpecOption) error {
 	t.Helper()
 	config, files, err := loadSpecs(writeTemp(t, text), opts)
@@ -261,12 +261,16 @@ func TestConformanceOfTheOtherFakes(t *testing.T) {
 	})
 }
 
-func TestSpecInTheManual(t *testing.T) {
-	page, err := os.ReadFile("../docs/specs.md")
+func TestSpecInTheDocComment(t *testing.T) {
+	source, err := os.ReadFile("spec_run.go")
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, rest, _ := strings.Cut(string(page), "```json")
-	text, _, _ := strings.Cut(rest, "```")
+	var text string
+	for line := range strings.Lines(string(source)) {
+		if code, ok := strings.CutPrefix(line, "//\t"); ok {
+			text += code
+		}
+	}
 	RunSpecs(t, writeTemp(t, text))
 }

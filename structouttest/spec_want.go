@@ -58,8 +58,9 @@ func (w *wantedText) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &w.parts)
 }
 
-// errorTypes are in the order of the schema's list. Each policy says whether an
-// error has that type in its chain.
+// errorTypes maps the names of errors in a spec to Go errors, in the order of the
+// list in spec.schema.json. A [structout.ErrorPolicy] serves as the test of whether
+// an error has that type in its chain.
 var errorTypes = []struct {
 	name   string
 	policy structout.ErrorPolicy
@@ -82,6 +83,8 @@ func repromptIs(target error) structout.ErrorPolicy {
 	return func(err error) (string, bool) { return "", errors.Is(err, target) }
 }
 
+// errorTypeOf returns the first name in errorTypes that matches err, or else its Go
+// type.
 func errorTypeOf(err error) string {
 	for _, t := range errorTypes {
 		if _, is := t.policy(err); is {
@@ -99,66 +102,69 @@ type specOutcome struct {
 	toolRuns []specCall
 }
 
-// A verdict collects differences, each under the key of the spec that it is about.
-type verdict []string
+// mismatches collects the ways in which a run differs from its spec. Each starts with
+// the spec's key, such as "want.model_calls".
+type mismatches []string
 
-func (v *verdict) addf(key, format string, args ...any) {
-	*v = append(*v, key+": "+strings.TrimSuffix(fmt.Sprintf(format, args...), "\n"))
+func (ms *mismatches) addf(key, format string, args ...any) {
+	*ms = append(*ms, key+": "+strings.TrimSuffix(fmt.Sprintf(format, args...), "\n"))
 }
 
-func (v *verdict) same(key string, got, want any) {
+func (ms *mismatches) same(key string, got, want any) {
 	if got != want {
-		v.addf(key, "got %#v, want %#v", got, want)
+		ms.addf(key, "got %#v, want %#v", got, want)
 	}
 }
 
-func (v *verdict) sameCount(key string, got, want int) {
+func (ms *mismatches) sameCount(key string, got, want int) {
 	if got != want {
-		v.addf(key, "got %d of them, want %d", got, want)
+		ms.addf(key, "got %d of them, want %d", got, want)
 	}
 }
 
-func (v *verdict) noDiff(key, diff string) {
+func (ms *mismatches) noDiff(key, diff string) {
 	if diff != "" {
-		v.addf(key, "(-want +got)\n%s", diff)
+		ms.addf(key, "(-want +got)\n%s", diff)
 	}
 }
 
 func (w *specWant) check(got *specOutcome) error {
-	var v verdict
-	v.error("want.error", got.err, w.Error)
+	var ms mismatches
+	ms.error("want.error", got.err, w.Error)
 	if got.err == nil && w.Error == nil {
-		v.output(&got.result, w.Output)
+		ms.output(&got.result, w.Output)
 	}
 	if w.Mode != "" {
-		v.same("want.mode", got.result.Mode, w.Mode)
+		ms.same("want.mode", got.result.Mode, w.Mode)
 	}
 	if w.OfferedTools != nil {
-		v.noDiff("want.offered_tools", diffLines(w.OfferedTools, offeredIn(got.requests)))
+		ms.noDiff("want.offered_tools", diffLines(w.OfferedTools, offeredIn(got.requests)))
 	}
 	if w.ModelCalls != nil {
-		v.same("want.model_calls", len(got.requests), *w.ModelCalls)
+		ms.same("want.model_calls", len(got.requests), *w.ModelCalls)
 	}
-	eachPair(&v, "want.failures", got.result.Attempts, w.Failures, func(key string, got structout.Attempt, want *wantedError) {
-		v.error(key, got.Err, want)
+	eachPair(&ms, "want.failures", got.result.Attempts, w.Failures, func(key string, got structout.Attempt, want *wantedError) {
+		ms.error(key, got.Err, want)
 	})
-	eachPair(&v, "want.tool_runs", got.toolRuns, w.ToolRuns, func(key string, got, want specCall) {
-		v.same(key+".name", got.Name, want.Name)
-		v.json(key+".args", got.Args, want.Args)
+	eachPair(&ms, "want.tool_runs", got.toolRuns, w.ToolRuns, func(key string, got, want specCall) {
+		ms.same(key+".name", got.Name, want.Name)
+		ms.json(key+".args", got.Args, want.Args)
 	})
-	eachPair(&v, "want.messages", answersIn(got.result.Messages), w.Messages, v.message)
-	v.conversation(got)
-	if v == nil {
+	eachPair(&ms, "want.messages", answersIn(got.result.Messages), w.Messages, ms.message)
+	ms.conversation(got)
+	if ms == nil {
 		return nil
 	}
-	return errors.New(strings.Join(append(v, conversation(got.result.Messages)), "\n"))
+	return errors.New(strings.Join(append(ms, conversation(got.result.Messages)), "\n"))
 }
 
-func eachPair[G, W any](v *verdict, key string, got []G, want []W, compare func(key string, got G, want W)) {
+// eachPair checks that got and want have the same length, and compares their items.
+// It checks nothing if want is nil.
+func eachPair[G, W any](ms *mismatches, key string, got []G, want []W, compare func(key string, got G, want W)) {
 	if want == nil {
 		return
 	}
-	v.sameCount(key, len(got), len(want))
+	ms.sameCount(key, len(got), len(want))
 	for i := range min(len(got), len(want)) {
 		compare(fmt.Sprint(key, ".", i), got[i], want[i])
 	}
@@ -173,66 +179,67 @@ func offeredIn(requests []chat.Request) (names []string) {
 	return names
 }
 
-func (v *verdict) output(got *structout.Result[any], want wantedOutput) {
+func (ms *mismatches) output(got *structout.Result[any], want wantedOutput) {
 	if want.Name != "" {
-		v.same("want.output.name", got.Name, want.Name)
+		ms.same("want.output.name", got.Name, want.Name)
 	}
 	value, err := json.Marshal(got.Value)
 	if err != nil {
-		v.addf("want.output.value", "%v", err)
+		ms.addf("want.output.value", "%v", err)
 		return
 	}
-	v.json("want.output.value", value, want.Value)
+	ms.json("want.output.value", value, want.Value)
 }
 
-func (v *verdict) json(key string, got, want json.RawMessage) {
+func (ms *mismatches) json(key string, got, want json.RawMessage) {
 	if want != nil && !jsontree.Tree(string(got)).Equal(jsontree.Tree(string(want))) {
 		diff, _ := transcript.Diff(transcript.JSON(jsontree.Tree(string(want))), transcript.JSON(jsontree.Tree(string(got))))
-		v.noDiff(key, diff)
+		ms.noDiff(key, diff)
 	}
 }
 
-func (v *verdict) error(key string, got error, want *wantedError) {
+func (ms *mismatches) error(key string, got error, want *wantedError) {
 	switch {
 	case got == nil && want == nil:
 	case got == nil:
-		v.addf(key, "got no error, want %s", want.Type)
+		ms.addf(key, "got no error, want %s", want.Type)
 	case want == nil:
-		v.addf(key, "want no error, got %s: %v", errorTypeOf(got), got)
+		ms.addf(key, "want no error, got %s: %v", errorTypeOf(got), got)
 	case errorTypeOf(got) != want.Type:
-		v.addf(key+".type", "want %s, got %s: %v", want.Type, errorTypeOf(got), got)
+		ms.addf(key+".type", "want %s, got %s: %v", want.Type, errorTypeOf(got), got)
 	default:
-		v.text(key+".text", got.Error(), want.Text)
+		ms.text(key+".text", got.Error(), want.Text)
 		if want.Errors != nil {
 			var wanted []string
 			for _, e := range want.Errors {
-				wanted = append(wanted, errorAt(e.Path, e.Type))
+				wanted = append(wanted, formatError(e.Path, e.Type))
 			}
-			v.noDiff(key+".errors", diffSorted(wanted, errorsIn(got)))
+			ms.noDiff(key+".errors", diffSorted(wanted, validationErrors(got)))
 		}
 	}
 }
 
-func (v *verdict) text(key, got string, want wantedText) {
+func (ms *mismatches) text(key, got string, want wantedText) {
 	if want.whole != nil && got != *want.whole {
 		// The extra line end lets a difference in the last one show.
 		diff, _ := transcript.Diff(*want.whole+"\n", got+"\n")
-		v.noDiff(key, diff)
+		ms.noDiff(key, diff)
 	}
 	if !strings.HasPrefix(got, want.parts.StartsWith) {
-		v.addf(key, "%q does not start with %q", got, want.parts.StartsWith)
+		ms.addf(key, "%q does not start with %q", got, want.parts.StartsWith)
 	}
 	for _, part := range want.parts.Contains {
 		if !strings.Contains(got, part) {
-			v.addf(key, "%q does not contain %q", got, part)
+			ms.addf(key, "%q does not contain %q", got, part)
 		}
 	}
 	if !strings.HasSuffix(got, want.parts.EndsWith) {
-		v.addf(key, "%q does not end with %q", got, want.parts.EndsWith)
+		ms.addf(key, "%q does not end with %q", got, want.parts.EndsWith)
 	}
 }
 
-// An answer is a message that the run added, with the number of its call or 0.
+// An answer is a re-prompt or a tool's result. call is the number of the call that it
+// answers, from 1, or 0 if it answers none.
 type answer struct {
 	chat.Message
 	call int
@@ -252,17 +259,18 @@ func answersIn(messages []chat.Message) []answer {
 	return answers
 }
 
-func (v *verdict) message(key string, got answer, want wantedMessage) {
-	v.same(key+".call", got.call, want.Call)
+func (ms *mismatches) message(key string, got answer, want wantedMessage) {
+	ms.same(key+".call", got.call, want.Call)
 	if want.Tool != "" {
-		v.same(key+".tool", got.ToolName, want.Tool)
+		ms.same(key+".tool", got.ToolName, want.Tool)
 	}
-	v.same(key+".is_error", got.IsError, want.IsError)
-	v.text(key+".text", got.Text, want.Text)
+	ms.same(key+".is_error", got.IsError, want.IsError)
+	ms.text(key+".text", got.Text, want.Text)
 }
 
-// conversation checks what holds for every run.
-func (v *verdict) conversation(got *specOutcome) {
+// conversation checks what every run must do: answer each call once, and send the
+// whole conversation so far in each request.
+func (ms *mismatches) conversation(got *specOutcome) {
 	messages := got.result.Messages
 	answers := map[string]int{}
 	for _, m := range messages {
@@ -271,7 +279,7 @@ func (v *verdict) conversation(got *specOutcome) {
 	for _, m := range messages {
 		for _, call := range m.ToolCalls {
 			if n := answers[call.ID]; n != 1 {
-				v.addf("the run", "the call %q to %s has %d answers", call.ID, call.Name, n)
+				ms.addf("the run", "the call %q to %s has %d answers", call.ID, call.Name, n)
 			}
 		}
 	}
@@ -281,7 +289,7 @@ func (v *verdict) conversation(got *specOutcome) {
 		// What follows a request is the reply to it, unless that was empty or an error.
 		lacksAnswer := sent < len(messages) && messages[sent].Role == chat.RoleTool
 		if !whole || lacksAnswer {
-			v.addf("the run", "request %d does not hold the conversation so far", i+1)
+			ms.addf("the run", "request %d does not hold the conversation so far", i+1)
 		}
 	}
 }

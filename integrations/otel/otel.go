@@ -1,7 +1,3 @@
-// Package otel traces and measures runs with OpenTelemetry, by version 1.41 of
-// its conventions for generative AI and under the names that have replaced those.
-// It also counts re-prompts and repairs by field.
-// Without [WithContent], it records no prompt, reply or error text.
 package otel
 
 import (
@@ -50,6 +46,17 @@ func WithAgentName(name string) Option {
 // WithContent adds to the spans the instructions, messages, tool definitions,
 // arguments, results and the text of errors. Credentials and the bytes of files
 // are left out.
+//
+// A chat span gets gen_ai.system_instructions, gen_ai.input.messages,
+// gen_ai.output.messages and gen_ai.tool.definitions as JSON, and
+// structout.rejection, the text of what was wrong. An execute_tool span gets
+// gen_ai.tool.call.arguments and gen_ai.tool.call.result. A span that failed gets the
+// error's text as the description of its status. A file is recorded by its media type
+// and any URL.
+//
+// Each chat span holds the whole conversation so far; the SDK's
+// OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT cuts long ones. No environment variable turns
+// content on, and metrics never hold any.
 func WithContent() Option {
 	return Option{func(c *config) { c.content = true }}
 }

@@ -19,7 +19,8 @@ type cacheMarks struct {
 	blocks []*sdk.CacheControlEphemeralParam // of messages, the most useful first
 }
 
-// cacheMarksOf finds the places in messages, which are those of req before any edit.
+// cacheMarksOf returns where req.Cache wants markers. messages are those built from
+// req, before the functions of [WithParams] have run.
 func cacheMarksOf(req *chat.Request, messages []sdk.MessageParam) (marks cacheMarks) {
 	isUser := func(m sdk.MessageParam) bool { return m.OfUser != nil }
 	endOf := func(m sdk.MessageParam) *sdk.CacheControlEphemeralParam {
@@ -45,19 +46,20 @@ func cacheMarksOf(req *chat.Request, messages []sdk.MessageParam) (marks cacheMa
 	return marks
 }
 
-// set sets as many markers as the API takes beside those that the caller's edits
-// have set. It sets none if the caller has marked the messages.
-func (c cacheMarks) set(params *sdk.MessageNewParams, edited bool) {
+// apply sets the markers in params, up to the API's limit. edited says that functions
+// of [WithParams] have run: their markers count toward the limit, and if one is on a
+// message, apply sets none.
+func (c cacheMarks) apply(params *sdk.MessageNewParams, edited bool) {
 	if !c.system && len(c.blocks) == 0 {
 		return
 	}
 	markersLeft := claude.MaxCacheMarkers
 	if edited {
-		inPreface := countMarkers(params.System) + countMarkers(params.Tools)
-		if countMarkers(params) > inPreface {
+		inSystemAndTools := countMarkers(params.System) + countMarkers(params.Tools)
+		if countMarkers(params) > inSystemAndTools {
 			return
 		}
-		markersLeft = max(markersLeft-inPreface, 0)
+		markersLeft = max(markersLeft-inSystemAndTools, 0)
 	}
 	if last := len(params.System) - 1; c.system && last >= 0 && markersLeft > 0 && countMarkers(params.System[last]) == 0 {
 		params.System = slices.Clone(params.System) // it may be the caller's
@@ -68,7 +70,8 @@ func (c cacheMarks) set(params *sdk.MessageNewParams, edited bool) {
 	}
 }
 
-// countMarkers goes by the JSON, since a marker can be in many kinds of block, and in raw ones.
+// countMarkers returns the number of cache markers in part. It searches the JSON,
+// since many types of block can have one, raw blocks included.
 func countMarkers(part any) int {
 	data, _ := json.Marshal(part) // the SDK reports what cannot be sent
 	return bytes.Count(data, []byte(`"cache_control":{`))

@@ -9,20 +9,22 @@ import (
 	"github.com/structout/structout/internal/adapter"
 )
 
-// mayDraft reports whether a reply may hold drafts of its answer. With a format,
-// the text before each use of a server tool fits the schema too.
+// mayDraft reports whether a reply may hold drafts of its answer, which happens when
+// a request has both a format and a server tool. The text before each use of the tool
+// then fits the schema too.
 func mayDraft(params sdk.MessageNewParams) bool {
 	hasFormat := len(params.OutputConfig.Format.ExtraFields()) > 0
 	return hasFormat && slices.ContainsFunc(params.Tools, func(tool sdk.ToolUnionParam) bool { return tool.OfTool == nil })
 }
 
-// textOf returns all the text of a message's blocks, and its answer. That is the
-// same, unless a server tool was used and a JSON object follows it.
-func textOf(blocks []adapter.JSON) (all, answer string) {
+// textAndAnswer returns all the text in blocks, and the part of it that is the
+// answer. If a JSON object follows the last result of a server tool, that object is
+// the answer. Otherwise all the text is.
+func textAndAnswer(blocks []adapter.JSON) (all, answer string) {
 	var text strings.Builder
 	lastBlock, afterTool := 0, -1 // offsets in text
 	for _, block := range blocks {
-		switch kind, piece := describe(block); {
+		switch kind, piece := describeBlock(block); {
 		case kind == adapter.Text:
 			if !adapter.Blank(piece) {
 				lastBlock = text.Len()

@@ -8,7 +8,7 @@ import (
 	"github.com/structout/structout/schema"
 )
 
-// onBedrock knows Bedrock by its spelling of a model.
+// onBedrock reports whether model is spelled as a model id of Bedrock.
 func onBedrock(model string) bool { return strings.Contains(model, "anthropic.claude-") }
 
 func profileOf(model string) chat.Profile {
@@ -33,8 +33,9 @@ func takesCacheMarkers(model string) bool {
 	return claude.BaseName(model) != ""
 }
 
-// maxTokens is the cap of a request that sets none, by the longest prefix of a
-// name. The API needs one, and the SDK takes these without a stream.
+// maxTokens holds the default max_tokens, by the longest prefix of a model's name.
+// The API requires a value, and these are low enough for the SDK to send without
+// streaming.
 var maxTokens = map[string]int{
 	"":                8192,
 	"claude-":         16384, // from Claude 5 on, thinking is on by default and counts toward it

@@ -13,24 +13,25 @@ import (
 	"github.com/structout/structout/internal/run/finish"
 )
 
-// stateKey holds the content blocks of a message, less the input of calls.
+// stateKey is the key in [chat.Message.State] for the content blocks of a message.
+// Calls are stored without their input, which the message holds.
 const stateKey = "anthropic"
 
-// FromMessage converts the results of a Messages call, as [Model.Complete]
-// would. It also takes a message accumulated from a stream, with the stream's
-// error, so one that has no stop reason is a fault. If a JSON object follows the
-// use of a server tool, it is the text, and what came before it is a draft.
+// FromMessage converts the results of a Messages call, as [Model.Complete] would. It
+// also takes a message accumulated from a stream, with the stream's error. A message
+// with no stop reason is an error, since its stream must have broken. If a JSON
+// object follows the use of a server tool, that object is the text of the reply.
 func FromMessage(message *sdk.Message, err error) (*chat.Response, error) {
 	return adapter.Convert(err, func(reply *adapter.Reply) error {
 		if err != nil {
-			return adapter.Advise(fault(err, false), nil, profileOption)
+			return adapter.Advise(classifyError(err, false), nil, profileOption)
 		}
 		return (&reader{reply: reply, dropsDrafts: true}).readWhole(message, false)
 	})
 }
 
-// fault classifies an error of the SDK. begun says that a response had begun.
-func fault(err error, begun bool) error {
+// classifyError converts an error of the SDK to a [*chat.ProviderError].
+func classifyError(err error, responseStarted bool) error {
 	if e, ok := errors.AsType[*sdk.Error](err); ok {
 		var header http.Header
 		if e.Response != nil {
@@ -39,14 +40,15 @@ func fault(err error, begun bool) error {
 		body, _ := adapter.Parse(e.RawJSON()) // the status alone will do
 		return adapter.Classify(e.StatusCode, header, adapter.ErrorObject(body), err)
 	}
-	if begun {
+	if responseStarted {
 		return adapter.Broken(provider, err)
 	}
 	return adapter.Unanswered(provider, err)
 }
 
-// readWhole reads a message. Unless it is known to be whole, one with no stop
-// reason is what is left of a stream that broke.
+// readWhole reads a message that the SDK has decoded. whole says that it did not come
+// from a stream, so that a missing stop reason is a normal end and not a broken
+// stream.
 func (r *reader) readWhole(message *sdk.Message, whole bool) error {
 	if message == nil {
 		return adapter.Broken(provider, errors.New("no response"))
@@ -67,7 +69,8 @@ func (r *reader) readWhole(message *sdk.Message, whole bool) error {
 	return r.end()
 }
 
-func describe(block adapter.JSON) (adapter.Kind, string) {
+// describeBlock is the [adapter.Describe] of the Messages API.
+func describeBlock(block adapter.JSON) (adapter.Kind, string) {
 	switch block.Get("type").Text() {
 	case "thinking", "redacted_thinking":
 		return adapter.Reasoning, ""
@@ -79,15 +82,16 @@ func describe(block adapter.JSON) (adapter.Kind, string) {
 	return adapter.Other, ""
 }
 
-// reader reads a message or its events. The SDK's accumulator would not do:
-// it turns input that was cut off into {}.
+// A reader fills in a reply from a message, or from the events of a stream. It does
+// not use the SDK's accumulator, which turns input that was cut off into {}.
 type reader struct {
 	reply   *adapter.Reply
 	blocks  []*block
 	byIndex map[int]*block
 	usage   adapter.JSON
 	stop    adapter.JSON // holds stop_reason and stop_details
-	// dropsDrafts holds the text back to the end, where it is known what the answer is.
+	// dropsDrafts delays the text until the message ends, when the answer can be told
+	// from its drafts. See mayDraft.
 	dropsDrafts bool
 }
 
@@ -99,13 +103,14 @@ type block struct {
 	citations []adapter.JSON
 }
 
+// event reads one event of a stream, and reports whether it was the last.
 func (r *reader) event(event adapter.JSON) (last bool, err error) {
 	switch index := event.Get("index").Int(); event.Get("type").Text() {
 	case "message_start":
-		r.keep(event)
+		r.countRetained(event)
 		r.readMessage(event.Get("message"))
 	case "content_block_start":
-		r.keep(event)
+		r.countRetained(event)
 		r.start(index, event.Get("content_block"))
 	case "content_block_delta":
 		if r.byIndex[index] == nil {
@@ -123,8 +128,11 @@ func (r *reader) event(event adapter.JSON) (last bool, err error) {
 	return false, nil
 }
 
-// keep counts a part of a stream that the reader holds on to against the limit.
-func (r *reader) keep(part adapter.JSON) { r.reply.Keep(adapter.BlockOverhead + len(part.Compact())) }
+// countRetained counts part, which the reader keeps in memory, against the size
+// limit.
+func (r *reader) countRetained(part adapter.JSON) {
+	r.reply.Keep(adapter.BlockOverhead + len(part.Compact()))
+}
 
 func (r *reader) readMessage(message adapter.JSON) {
 	r.reply.ID, r.reply.Model = message.Get("id").Text(), message.Get("model").Text()
@@ -135,13 +143,14 @@ func (r *reader) readMessage(message adapter.JSON) {
 	r.addUsage(message.Get("usage"))
 }
 
-// billedKeys are the members of a usage that [billed] reads.
+// billedKeys are the members of a usage that [billedUsage] reads.
 var billedKeys = []string{"input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens", "output_tokens_details", "iterations"}
 
-// addUsage takes running totals; one that is left out stands. So does the
-// input, where a compatible server writes zeros for all of it.
+// addUsage merges usage into r.usage. Each count is a running total, so it replaces
+// the earlier one, and a count that is missing keeps its value. Input counts that are
+// all zero are ignored, since some compatible servers send those in the last event.
 func (r *reader) addUsage(usage adapter.JSON) {
-	if tokensIn(usage).InputTokens == 0 {
+	if parseUsage(usage).InputTokens == 0 {
 		usage = usage.Without("input_tokens").Without("cache_read_input_tokens").Without("cache_creation_input_tokens")
 	}
 	for _, key := range billedKeys {
@@ -151,7 +160,7 @@ func (r *reader) addUsage(usage adapter.JSON) {
 
 func (r *reader) start(index int, content adapter.JSON) {
 	b := &block{start: content, added: map[string]*adapter.TextBuilder{}}
-	switch kind, text := describe(content); kind {
+	switch kind, text := describeBlock(content); kind {
 	case adapter.Text:
 		r.addText(text)
 	case adapter.Call:
@@ -172,9 +181,10 @@ func (r *reader) addText(text string) {
 	}
 }
 
+// extend adds a delta to its block.
 func (r *reader) extend(b *block, delta adapter.JSON) {
 	if citation := delta.Get("citation"); citation.Exists() {
-		r.keep(citation)
+		r.countRetained(citation)
 		b.citations = append(b.citations, citation)
 	}
 	if b.call != nil {
@@ -197,7 +207,8 @@ func (r *reader) extend(b *block, delta adapter.JSON) {
 	}
 }
 
-// whole returns the block as a reply that was not streamed has it.
+// whole returns the block with its deltas applied, as it would be in a reply that was
+// not streamed. The input of a call is left out.
 func (b *block) whole() adapter.JSON {
 	if b.call != nil {
 		return b.start.Without("input")
@@ -216,13 +227,14 @@ func (b *block) whole() adapter.JSON {
 	return whole
 }
 
+// end completes the reply, after the whole message has been read.
 func (r *reader) end() error {
 	reason := r.stop.Get("stop_reason").Text()
 	if reason == "" {
 		return adapter.Broken(provider, errors.New("the message has no stop reason"))
 	}
-	r.reply.Finish, r.reply.Usage = finish.Of(reason), billed(r.usage)
-	if reason == "tool_use" && len(r.blocks) == 0 { // a lost call is not "no value"
+	r.reply.Finish, r.reply.Usage = finish.Of(reason), billedUsage(r.usage)
+	if reason == "tool_use" && len(r.blocks) == 0 { // the call was lost, so this is not an empty answer
 		r.reply.Finish = chat.FinishBadCall
 	}
 	if r.reply.Finish == chat.FinishRefusal {
@@ -245,37 +257,38 @@ func (r *reader) end() error {
 // It also gives the reply the text that was held back.
 func (r *reader) save() {
 	var saved []adapter.JSON
-	needed := false
+	needsState := false
 	for _, b := range r.blocks {
 		if b.call != nil && b.call.IsRepeat() {
 			continue
 		}
 		whole := b.whole()
-		kind, _ := describe(whole)
-		needed = needed || kind == adapter.Reasoning || kind == adapter.Other || len(whole.Get("citations").Items()) > 0
+		kind, _ := describeBlock(whole)
+		needsState = needsState || kind == adapter.Reasoning || kind == adapter.Other || len(whole.Get("citations").Items()) > 0
 		saved = append(saved, whole)
 	}
 	if r.dropsDrafts {
-		_, answer := textOf(saved)
+		_, answer := textAndAnswer(saved)
 		r.reply.AddText(answer)
 	}
-	if needed {
+	if needsState {
 		r.reply.Save(stateKey, saved)
 	}
 }
 
-// billed adds to the top-level counts the iterations that they leave out.
-func billed(usage adapter.JSON) chat.Usage {
-	total := tokensIn(usage)
+// billedUsage returns all the tokens that are billed. The top-level counts of usage
+// leave out some kinds of iteration.
+func billedUsage(usage adapter.JSON) chat.Usage {
+	total := parseUsage(usage)
 	for _, iteration := range usage.Get("iterations").Items() {
 		if kind := iteration.Get("type").Text(); kind == "compaction" || kind == "advisor_message" {
-			total = total.Add(tokensIn(iteration))
+			total = total.Add(parseUsage(iteration))
 		}
 	}
 	return total
 }
 
-func tokensIn(usage adapter.JSON) chat.Usage {
+func parseUsage(usage adapter.JSON) chat.Usage {
 	read, written := usage.Get("cache_read_input_tokens").Int(), usage.Get("cache_creation_input_tokens").Int()
 	return chat.Usage{
 		InputTokens:      usage.Get("input_tokens").Int() + read + written,

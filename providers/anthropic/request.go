@@ -32,7 +32,7 @@ func (m *Model) Params(req *chat.Request) (sdk.MessageNewParams, error) {
 	for _, edit := range m.edits {
 		edit(&params)
 	}
-	marks.set(&params, len(m.edits) > 0)
+	marks.apply(&params, len(m.edits) > 0)
 	// The API refuses a cap that is not above the budget.
 	if thinking := params.Thinking.OfEnabled; thinking != nil && req.MaxTokens == 0 && params.MaxTokens == unedited {
 		params.MaxTokens += thinking.BudgetTokens
@@ -81,8 +81,8 @@ func toolParam(tool chat.Tool) sdk.ToolUnionParam {
 	return sdk.ToolUnionParam{OfTool: p}
 }
 
-// messages leaves out blank text and empty turns, which the API refuses. It
-// joins turns of one role itself.
+// messages converts turns. It leaves out blank text and empty turns, which the API
+// refuses. Consecutive turns of one role need no joining, since the API does that.
 func messages(turns []adapter.Turn) ([]sdk.MessageParam, error) {
 	var list []sdk.MessageParam
 	for _, turn := range turns {
@@ -105,7 +105,8 @@ func messages(turns []adapter.Turn) ([]sdk.MessageParam, error) {
 	return list, nil
 }
 
-// userBlocks returns a user's turn, or the answers to an assistant's.
+// userBlocks returns the content of a user turn. For an assistant turn, it returns
+// the results of the turn's calls, which go in the next user message.
 func userBlocks(turn adapter.Turn) ([]sdk.ContentBlockParamUnion, error) {
 	var blocks []sdk.ContentBlockParamUnion
 	for i, answer := range turn.Answers {
@@ -158,10 +159,10 @@ func assistantBlocks(m chat.Message) []sdk.ContentBlockParamUnion {
 		return param.Override[sdk.ContentBlockParamUnion](block.Raw())
 	}
 	saved := adapter.Saved(m, stateKey)
-	if all, answer := textOf(saved); m.Text == answer {
+	if all, answer := textAndAnswer(saved); m.Text == answer {
 		m.Text = all // the drafts go back too
 	}
-	for _, b := range adapter.Replay(m, saved, describe) {
+	for _, b := range adapter.Replay(m, saved, describeBlock) {
 		switch {
 		case b.Kind == adapter.Call && b.Saved.Exists():
 			input, _ := adapter.Parse(b.Call.Args) // made an object by Prepare

@@ -1,10 +1,69 @@
-// Package bedrock is a [chat.Model] on the AWS SDK for Go v2, for Amazon
-// Bedrock's Converse and ConverseStream.
+// Package bedrock is a [chat.Model] on the AWS SDK for Go v2, for Amazon Bedrock's
+// Converse and ConverseStream.
 //
-// A Model makes one HTTP request for each call: it turns the SDK's retries
-// off, so that they cannot multiply with those of structout's retry package.
+// A Model makes one HTTP request for each call: it turns the SDK's retries off, so
+// that they cannot multiply with those of structout's retry package.
 //
 // To make the SDK call yourself, use [Model.Params] and [FromOutput].
+//
+// # Profiles
+//
+// A format is in Anthropic's dialect on every model. These profiles come from the
+// SDK's source, pydantic-ai's profiles and bug reports:
+//
+//   - Claude 4.5 and 4.6 get a format, also beside tools.
+//   - Other Claude models get a tool, since Bedrock is reported to refuse a format
+//     from Opus 4.7 on. The call is forced up to Opus 5 and Sonnet 5.
+//   - GLM 4.7 and 5, Kimi K2 and K2.5, Qwen 3, MiniMax M2 to M2.5, Nemotron Nano,
+//     Mistral Large 3, Ministral 3, Magistral Small, Voxtral, and Gemma 3 12B and 27B
+//     get a format, with the schema in the instructions too. Only GLM and Kimi can be
+//     forced to call a tool, and Gemma has no tools.
+//   - Nova 1 and 2, GPT-5.6 and 6, and Grok 4.6 get a forced tool.
+//   - Titan, DeepSeek R1, Mistral 7B, Mixtral, Llama 3, and the smallest Llama 3.2
+//     and Gemma 3 have no tools, and get the schema in the instructions.
+//   - Any other model, and any later version of these, gets a tool that is not
+//     forced.
+//
+// # Requests
+//
+// Converse requires turns that start with the user, alternate, and hold no blank
+// text. So turns of one role are joined while their files fit in one message, and
+// "(empty)" fills a gap.
+//
+// A request with no tools declares those that earlier turns called, as no longer
+// available. Under [chat.ToolChoiceNone], or if the profile has NoTools, no tools are
+// sent and earlier calls go as text. For a failed call, Claude and Nova get the
+// result's status, and other models get "Error:" before its text.
+//
+// Signed and redacted reasoning goes back unchanged, except to another vendor's
+// model, or when ToolChoiceNone removes the tools. Unsigned reasoning, citations and
+// the blocks of tools that Bedrock ran are dropped.
+//
+// Files may be JPEG, PNG, GIF, WebP or PDF, as Data or an s3:// URL. AWS allows a
+// message 5 documents of 4.5 MB and 20 images of 3.75 MB; a message with more is sent
+// anyway.
+//
+// From Claude 3.7 on, a PDF is sent with citations enabled, since Claude otherwise
+// gets only its text, and nothing of a scan. That takes about seven times the tokens.
+// Citations rule out a format, so the schema goes in the system prompt, and is
+// checked but not enforced. structout.ToolOutput keeps it enforced. Behind an ARN,
+// this needs [WithBaseModel].
+//
+// [chat.Request.Cache] adds cache points for Claude 3.5 Haiku and the known Claude
+// models from 3.7 on. Nova 1 and Nova 2 Lite get one only after a user's text, and
+// other models get none.
+//
+// # Replies
+//
+// With tools, Llama, Palmyra and most Mistral models cannot stream, and give the
+// reply in one piece. The response's ID is the request's id, and its Model is the id
+// that was asked for, or a prompt router's choice. Reasoning tokens are not counted
+// apart.
+//
+// A guardrail's intervention is [chat.FinishRefusal]. A malformed call or output, and
+// Nova's "invalid sequence" exception, are [chat.FinishBadCall]. An exception within
+// a stream gets its usual status, and modelStreamErrorException is transient. A daily
+// token quota is not, nor is a failure to get credentials.
 package bedrock
 
 import (
@@ -64,9 +123,10 @@ func WithParams(edit func(*sdk.ConverseInput)) Option {
 }
 
 // WithMaxResponseBytes sets the size above which a request ends with
-// structout.ErrLimit. It applies to a whole body, to each event of a stream,
-// and to the content of all the events. A stream may be 16 times as long. The
-// default, for an n below 1, is 16 MiB.
+// structout.ErrLimit. The limit applies separately to a whole body after
+// decompression, to each event of a stream, and to the total content of a stream. A
+// stream may have up to 16n bytes. If n is below 1, the limit is the default of 16
+// MiB. An SDK call that you make yourself has no limit.
 func WithMaxResponseBytes(n int) Option {
 	return Option{func(m *Model) { m.maxResponseBytes = n }}
 }
@@ -132,7 +192,7 @@ func (m *Model) complete(ctx context.Context, params *sdk.ConverseInput, r *read
 	t := &tap{reply: r.reply}
 	out, err := m.client.Converse(ctx, params, t.install, noRetries)
 	if err != nil {
-		return r.fail(err, t.body.String())
+		return r.readError(err, t.body.String())
 	}
 	return r.readOutput(out, t.body.String())
 }
@@ -142,7 +202,7 @@ func (m *Model) stream(ctx context.Context, params *sdk.ConverseInput, r *reader
 	t := &tap{reply: r.reply, frames: r.frames}
 	out, err := m.client.ConverseStream(ctx, streamParams(params), t.install, noRetries)
 	if err != nil {
-		return r.fail(err, t.body.String())
+		return r.readError(err, t.body.String())
 	}
 	events := out.GetStream()
 	defer events.Close() //nolint:errcheck // only read
@@ -156,7 +216,7 @@ func (m *Model) stream(ctx context.Context, params *sdk.ConverseInput, r *reader
 		}
 	}
 	if err := events.Err(); err != nil {
-		return r.failMidStream(err)
+		return r.readStreamError(err)
 	}
 	if r.stop == "" {
 		return adapter.Broken(provider, adapter.ErrEndedEarly)

@@ -25,10 +25,11 @@ type cacheMarks struct {
 	blocks []types.ContentBlock // after these blocks of messages, the most useful first
 }
 
-// cacheMarks finds the places in the messages that c has built for req.
+// cacheMarks returns where req.Cache wants cache points, in the messages that c has
+// built.
 func (c *conversation) cacheMarks(req *chat.Request) (marks cacheMarks) {
 	mark := func(m types.Message, block types.ContentBlock) {
-		isText := is[*types.ContentBlockMemberText](block) && !is[*types.ContentBlockMemberToolResult](m.Content[0])
+		isText := isBlock[*types.ContentBlockMemberText](block) && !isBlock[*types.ContentBlockMemberToolResult](m.Content[0])
 		if m.Role == user && (isText || c.traits.caching == afterAnyBlock) {
 			marks.blocks = append(marks.blocks, block)
 		}
@@ -51,18 +52,19 @@ func (c *conversation) cacheMarks(req *chat.Request) (marks cacheMarks) {
 	return marks
 }
 
-// set adds as many cache points as Converse takes beside those that the caller's
-// edits have added. It adds none if the caller has marked the messages.
-func (c cacheMarks) set(params *sdk.ConverseInput) {
+// apply adds the cache points to params, up to the limit of Converse. Those that the
+// functions of [WithParams] added count toward the limit, and if one is in a message,
+// apply adds none.
+func (c cacheMarks) apply(params *sdk.ConverseInput) {
 	for _, m := range params.Messages {
-		if count[*types.ContentBlockMemberCachePoint](m.Content) > 0 {
+		if countOfType[*types.ContentBlockMemberCachePoint](m.Content) > 0 {
 			return
 		}
 	}
-	inSystem := count[*types.SystemContentBlockMemberCachePoint](params.System)
+	inSystem := countOfType[*types.SystemContentBlockMemberCachePoint](params.System)
 	markersLeft := claude.MaxCacheMarkers - inSystem
 	if params.ToolConfig != nil {
-		markersLeft -= count[*types.ToolMemberCachePoint](params.ToolConfig.Tools)
+		markersLeft -= countOfType[*types.ToolMemberCachePoint](params.ToolConfig.Tools)
 	}
 	if markersLeft <= 0 {
 		return
@@ -80,8 +82,8 @@ func (c cacheMarks) set(params *sdk.ConverseInput) {
 	}
 }
 
-// count returns how many members of a union are of the type T.
-func count[T, Union any](members []Union) (n int) {
+// countOfType returns how many members of a union are of the type T.
+func countOfType[T, Union any](members []Union) (n int) {
 	for _, member := range members {
 		if _, ok := any(member).(T); ok {
 			n++

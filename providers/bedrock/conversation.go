@@ -15,8 +15,8 @@ import (
 const (
 	user      = types.ConversationRoleUser
 	assistant = types.ConversationRoleAssistant
-	// filler stands where Converse needs text and the conversation has none.
-	filler = "(empty)"
+	// placeholder is sent where Converse requires text and the conversation has none.
+	placeholder = "(empty)"
 )
 
 // conversation builds messages that Converse accepts: they start with the
@@ -24,17 +24,17 @@ const (
 type conversation struct {
 	vendor string
 	traits traits
-	// callsAsText is for a request with no tools, where blocks of calls and
-	// results are refused.
+	// callsAsText writes earlier calls and their results as text. Converse refuses
+	// their blocks in a request with no tools.
 	callsAsText bool
-	// noReasoning is for a request whose tools are left out: Claude signs its
-	// reasoning against them.
+	// noReasoning leaves out earlier reasoning. It is set when the request's tools
+	// are not sent, since Claude's signatures cover them.
 	noReasoning bool
 
 	messages  []types.Message
 	documents documentNames
-	// cites says that a document has citations enabled.
-	cites bool
+	// hasCitations says that a document has citations enabled.
+	hasCitations bool
 	// firstMessageEnd is the last block of the first turn, if that is the user's.
 	firstMessageEnd types.ContentBlock
 }
@@ -56,7 +56,8 @@ func (c *conversation) build(turns []adapter.Turn) ([]types.Message, error) {
 	return c.messages, nil
 }
 
-// add joins blocks to the last message if that has the same role.
+// add appends blocks to the last message if that has the same role, and otherwise
+// starts a new message.
 func (c *conversation) add(role types.ConversationRole, blocks ...types.ContentBlock) {
 	switch last := len(c.messages) - 1; {
 	case len(blocks) == 0:
@@ -76,19 +77,21 @@ func (c *conversation) addUser(m chat.Message) error {
 		}
 		blocks = append(blocks, block)
 	}
-	hasDocument := slices.ContainsFunc(blocks, is[*types.ContentBlockMemberDocument])
+	hasDocument := slices.ContainsFunc(blocks, isBlock[*types.ContentBlockMemberDocument])
 	if hasDocument || !adapter.Blank(m.Text) { // a document needs text beside it
-		blocks = append(blocks, textBlock(orFiller(m.Text)))
+		blocks = append(blocks, textBlock(orPlaceholder(m.Text)))
 	}
-	if len(blocks) > 0 && c.needsReplyBefore(m, blocks) {
-		c.add(assistant, textBlock(filler))
+	if len(blocks) > 0 && c.needsSeparator(m, blocks) {
+		c.add(assistant, textBlock(placeholder))
 	}
 	c.add(user, blocks...)
 	return nil
 }
 
-// needsReplyBefore reports that m, which has these blocks, cannot join the user's message before it.
-func (c *conversation) needsReplyBefore(m chat.Message, blocks []types.ContentBlock) bool {
+// needsSeparator reports whether the user message m, which has these blocks, cannot
+// be joined to the user message before it, so that an assistant turn must go between
+// them.
+func (c *conversation) needsSeparator(m chat.Message, blocks []types.ContentBlock) bool {
 	if len(c.messages) == 0 {
 		return false
 	}
@@ -96,20 +99,21 @@ func (c *conversation) needsReplyBefore(m chat.Message, blocks []types.ContentBl
 	if len(m.Files) > 0 && last.Role == user && hasTooManyFiles(slices.Concat(last.Content, blocks)) {
 		return true
 	}
-	hasDocument := slices.ContainsFunc(blocks, is[*types.ContentBlockMemberDocument])
-	if is[*types.ContentBlockMemberToolResult](last.Content[0]) && (hasDocument || !c.traits.textBesideResults) {
+	hasDocument := slices.ContainsFunc(blocks, isBlock[*types.ContentBlockMemberDocument])
+	if isBlock[*types.ContentBlockMemberToolResult](last.Content[0]) && (hasDocument || !c.traits.textBesideResults) {
 		return true
 	}
-	// A run leaves out an empty reply. Its re-prompt must not change a message already sent.
+	// A run does not keep an empty reply, so its re-prompt follows a user message. Joining
+	// the two would change a message that was sent already.
 	return m.IsError && last.Role == user
 }
 
 func (c *conversation) addAssistant(turn adapter.Turn) {
 	if len(c.messages) == 0 {
-		c.add(user, textBlock(filler))
+		c.add(user, textBlock(placeholder))
 	}
 	var blocks []types.ContentBlock
-	for _, b := range adapter.Replay(turn.Message, adapter.Saved(turn.Message, stateKey), describe) {
+	for _, b := range adapter.Replay(turn.Message, adapter.Saved(turn.Message, stateKey), describeBlock) {
 		switch {
 		case b.Kind == adapter.Call:
 			blocks = append(blocks, c.callBlock(b.Call))
@@ -123,7 +127,7 @@ func (c *conversation) addAssistant(turn adapter.Turn) {
 	}
 	if len(blocks) == 0 {
 		// Leaving the turn out would join the next message to one already sent.
-		blocks = append(blocks, textBlock(filler))
+		blocks = append(blocks, textBlock(placeholder))
 	}
 	c.add(assistant, blocks...)
 	for i, answer := range turn.Answers {
@@ -135,11 +139,11 @@ func (c *conversation) callBlock(call chat.ToolCall) types.ContentBlock {
 	if c.callsAsText {
 		return textBlock(fmt.Sprintf("Called %s with %s", call.Name, call.Args))
 	}
-	return &types.ContentBlockMemberToolUse{Value: types.ToolUseBlock{ToolUseId: &call.ID, Name: &call.Name, Input: exact([]byte(call.Args))}}
+	return &types.ContentBlockMemberToolUse{Value: types.ToolUseBlock{ToolUseId: &call.ID, Name: &call.Name, Input: newRawDocument([]byte(call.Args))}}
 }
 
 func (c *conversation) resultBlock(call chat.ToolCall, answer chat.Message) types.ContentBlock {
-	text := orFiller(answer.Text)
+	text := orPlaceholder(answer.Text)
 	result := types.ToolResultBlock{ToolUseId: &call.ID}
 	if answer.IsError && (c.callsAsText || !c.traits.resultStatus) {
 		text = "Error: " + strings.TrimPrefix(text, "Error: ")
@@ -155,14 +159,14 @@ func (c *conversation) resultBlock(call chat.ToolCall, answer chat.Message) type
 
 func textBlock(text string) types.ContentBlock { return &types.ContentBlockMemberText{Value: text} }
 
-func orFiller(text string) string {
+func orPlaceholder(text string) string {
 	if adapter.Blank(text) {
-		return filler
+		return placeholder
 	}
 	return text
 }
 
-func is[T types.ContentBlock](block types.ContentBlock) bool {
+func isBlock[T types.ContentBlock](block types.ContentBlock) bool {
 	_, ok := block.(T)
 	return ok
 }

@@ -15,21 +15,21 @@ import (
 	"github.com/structout/structout/internal/text/secret"
 )
 
-// exactDocument is JSON that the SDK sends byte for byte. The SDK's own
+// rawDocument is JSON that the SDK sends byte for byte. The SDK's own
 // documents go through maps, which lose the order of keys.
-type exactDocument struct {
+type rawDocument struct {
 	document.Interface // for its unexported method
 	text               []byte
 }
 
-func exact(text []byte) document.Interface {
-	return exactDocument{document.NewLazyDocument(nil), text}
+func newRawDocument(text []byte) document.Interface {
+	return rawDocument{document.NewLazyDocument(nil), text}
 }
 
-func (d exactDocument) MarshalSmithyDocument() ([]byte, error) { return d.text, nil }
+func (d rawDocument) MarshalSmithyDocument() ([]byte, error) { return d.text, nil }
 
 // UnmarshalSmithyDocument lets the function of WithParams read the document.
-func (d exactDocument) UnmarshalSmithyDocument(v any) error {
+func (d rawDocument) UnmarshalSmithyDocument(v any) error {
 	decoder := json.NewDecoder(bytes.NewReader(d.text))
 	decoder.UseNumber()
 	var value any
@@ -39,16 +39,18 @@ func (d exactDocument) UnmarshalSmithyDocument(v any) error {
 	return documentjson.NewDecoder().DecodeJSONInterface(value, v)
 }
 
-// A tap keeps the response body of one call as the SDK reads it. The SDK
-// decodes arguments into a map, which loses their order and hides a repeated
-// key, and it drops the body of an error that is not Bedrock's own.
+// A tap is an HTTP client that records the response body of one call while the SDK
+// reads it. The SDK's own result will not do: it decodes arguments into a map, which
+// loses their order and hides a repeated key, and it drops the body of an error that
+// is not Bedrock's own.
 type tap struct {
 	reply  *adapter.Reply
-	frames *frameTap // for a stream, which body does not keep
+	frames *frameTap // gets the body of a stream, instead of body
 	next   sdk.HTTPClient
 	body   bytes.Buffer
 }
 
+// install is an SDK option that puts t in front of the HTTP client.
 func (t *tap) install(o *sdk.Options) { t.next, o.HTTPClient = o.HTTPClient, t }
 
 func (t *tap) Do(req *http.Request) (*http.Response, error) {

@@ -18,9 +18,11 @@ import (
 
 var errNoClient = errors.New(provider + ": the client is nil")
 
-// fail classifies the error of an SDK call. body is the response's, if known.
-func (r *reader) fail(err error, body string) error {
-	if fromCredentials(err) {
+// readError converts the error of an SDK call to a [*chat.ProviderError], or returns
+// nil as [reader.classify] does. body is that of the response, or "" if it is not
+// known.
+func (r *reader) readError(err error, body string) error {
+	if isCredentialsError(err) {
 		return &chat.ProviderError{Err: fmt.Errorf("%s: %w", provider, err)}
 	}
 	e, ok := errors.AsType[*smithyhttp.ResponseError](err)
@@ -38,16 +40,17 @@ func (r *reader) fail(err error, body string) error {
 	return r.classify(e.HTTPStatusCode(), e.Response.Header, object, err)
 }
 
-// failMidStream classifies the error that ended a stream.
-func (r *reader) failMidStream(err error) error {
+// readStreamError is [reader.readError] for an error in the middle of a stream.
+func (r *reader) readStreamError(err error) error {
 	if _, ok := errors.AsType[smithy.APIError](err); !ok {
 		return adapter.Broken(provider, err)
 	}
 	return r.classify(0, nil, exception(err), fmt.Errorf("%s: %w", provider, err))
 }
 
-// classify returns nil for an exception that reports a call which the model
-// wrote badly: that is a reply, and gets a re-prompt.
+// classify converts an exception to a [*chat.ProviderError]. If the exception says
+// that the model wrote a malformed call, it completes the reply instead and returns
+// nil, so that the run re-prompts.
 func (r *reader) classify(status int, header http.Header, object adapter.JSON, cause error) error {
 	message := object.Get("message").Text()
 	if strings.Contains(message, "invalid sequence as part of ToolUse") {
@@ -76,9 +79,10 @@ func exception(err error) (object adapter.JSON) {
 	return object.WithText("type", strings.ToLower(code[:1])+code[1:]).WithText("message", e.ErrorMessage())
 }
 
-// fromCredentials reports an error of another AWS service, which was asked for
-// credentials. Its client has made its own retries, and its status is not Bedrock's.
-func fromCredentials(err error) bool {
+// isCredentialsError reports whether err comes from another AWS service, which the
+// SDK asked for credentials. That service's client has already retried, and its
+// status is not Bedrock's.
+func isCredentialsError(err error) bool {
 	outer, ok := errors.AsType[*smithy.OperationError](err)
 	if ok {
 		_, ok = errors.AsType[*smithy.OperationError](outer.Err)

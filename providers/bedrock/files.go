@@ -26,7 +26,7 @@ const (
 )
 
 func hasTooManyFiles(blocks []types.ContentBlock) bool {
-	return count[*types.ContentBlockMemberDocument](blocks) > maxDocuments || count[*types.ContentBlockMemberImage](blocks) > maxImages
+	return countOfType[*types.ContentBlockMemberDocument](blocks) > maxDocuments || countOfType[*types.ContentBlockMemberImage](blocks) > maxImages
 }
 
 func (c *conversation) fileBlock(file chat.File) (types.ContentBlock, error) {
@@ -49,7 +49,7 @@ func (c *conversation) fileBlock(file chat.File) (types.ContentBlock, error) {
 		pdf.Source = &types.DocumentSourceMemberS3Location{Value: location}
 	}
 	if c.traits.needsCitations {
-		pdf.Citations, c.cites = &types.CitationsConfig{Enabled: new(true)}, true
+		pdf.Citations, c.hasCitations = &types.CitationsConfig{Enabled: new(true)}, true
 	}
 	return &types.ContentBlockMemberDocument{Value: pdf}, nil
 }

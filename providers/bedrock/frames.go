@@ -11,21 +11,23 @@ import (
 	"github.com/structout/structout/internal/adapter"
 )
 
-// A frameTap is written the frames of a stream as the SDK reads them, which it does
-// in a goroutine of its own. The SDK sets no limit on a frame, and replaces the half
-// of a surrogate pair that ends or starts a delta.
+// A frameTap is an [io.Writer] that gets a copy of a stream's bytes as the SDK reads
+// them, on the SDK's goroutine. It makes up for two things. The SDK has no limit on
+// the size of a frame. And if a UTF-16 surrogate pair is split between two deltas,
+// the SDK replaces each half with U+FFFD, so the frameTap keeps the original JSON of
+// such deltas.
 type frameTap struct {
 	reply *adapter.Reply
 	frame bytes.Buffer // what has come of the next frame
 
-	mu    sync.Mutex
-	split []adapter.JSON // the deltas that may have such a half, until the SDK gives them out
+	mu        sync.Mutex
+	originals []adapter.JSON // a queue of those deltas, until the SDK delivers them
 }
 
-// minFrameSize is that of the two lengths and two checksums of a frame.
+// minFrameSize is the size of an empty frame: two lengths and two checksums.
 const minFrameSize = 16
 
-// replacement is what the SDK makes of a half.
+// replacement is what the SDK decodes half of a surrogate pair to.
 const replacement = "\uFFFD"
 
 func (t *frameTap) Write(p []byte) (int, error) {
@@ -39,12 +41,14 @@ func (t *frameTap) Write(p []byte) (int, error) {
 		if int64(seen) < size {
 			break
 		}
-		t.keepHalves(t.frame.Next(seen))
+		t.saveOriginal(t.frame.Next(seen))
 	}
 	return len(p), nil
 }
 
-func (t *frameTap) keepHalves(frame []byte) {
+// saveOriginal queues the text of the delta in frame, if it may start or end with
+// half of a surrogate pair.
+func (t *frameTap) saveOriginal(frame []byte) {
 	if !bytes.Contains(frame, []byte(`\u`)) && !bytes.Contains(frame, []byte(replacement)) {
 		return
 	}
@@ -59,18 +63,19 @@ func (t *frameTap) keepHalves(frame []byte) {
 	if strings.HasPrefix(text.Text(), replacement) || strings.HasSuffix(text.Text(), replacement) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.split = append(t.split, text)
+		t.originals = append(t.originals, text)
 	}
 }
 
-// piece returns the text of a delta that the SDK gave out, as [adapter.JSON.Piece] reads it.
-func (t *frameTap) piece(decoded string) string {
+// original returns the text of a delta that the SDK decoded, with any half of a
+// surrogate pair restored as by [adapter.JSON.Piece].
+func (t *frameTap) original(decoded string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.split) == 0 || t.split[0].Text() != decoded {
+	if len(t.originals) == 0 || t.originals[0].Text() != decoded {
 		return decoded
 	}
-	next := t.split[0]
-	t.split = t.split[1:]
+	next := t.originals[0]
+	t.originals = t.originals[1:]
 	return next.Piece()
 }

@@ -39,8 +39,9 @@ var (
 	nativeOnly   = chat.Profile{Native: true, HiddenFormat: true, NoTools: true, Dialect: schema.Anthropic}
 )
 
-// claudeMaxTokens goes by the longest prefix of a name. Bedrock's own cap is 4096
-// tokens, thinking included, and from version 5 on Claude thinks by default.
+// claudeMaxTokens holds the default token cap, by the longest prefix of a model's
+// name. Bedrock's own default is 4096 tokens, thinking included, and from version 5
+// on Claude thinks by default.
 var claudeMaxTokens = map[string]int{
 	"":                16384,
 	"claude-3":        0,
@@ -70,8 +71,8 @@ func claudeTraits(id string) traits {
 
 var nova = traits{profile: forced, textBesideResults: true, resultStatus: true, caching: afterText}
 
-// families has the other vendors' models, by the longest prefix of an id. A version
-// that is not listed gets nothing that its predecessors are known to take.
+// families has the models of other vendors, by the longest prefix of an id. A version
+// that is not listed does not inherit the traits of earlier versions.
 var families = map[string]traits{
 	"": {profile: unforced},
 

@@ -26,13 +26,14 @@ func FromOutput(out *sdk.ConverseOutput, err error) (*chat.Response, error) {
 	return adapter.Convert(err, func(reply *adapter.Reply) error {
 		r := &reader{reply: reply}
 		if err != nil {
-			return adapter.Advise(r.fail(err, ""), nil, profileOption)
+			return adapter.Advise(r.readError(err, ""), nil, profileOption)
 		}
 		return r.readOutput(out, "")
 	})
 }
 
-// reader reads an output or the events of a stream.
+// A reader fills in a reply from the output of Converse, or from the events of a
+// stream.
 type reader struct {
 	reply         *adapter.Reply
 	vendor, model string
@@ -42,7 +43,8 @@ type reader struct {
 	frames        *frameTap // nil unless it reads a stream
 }
 
-// block is a content block. One of the kind Other is a tool that Bedrock runs.
+// A block is a content block that is being received. Its kind is [adapter.Other] for
+// a tool that Bedrock runs itself.
 type block struct {
 	kind      adapter.Kind
 	call      *adapter.OpenCall
@@ -51,7 +53,9 @@ type block struct {
 	redacted  []byte
 }
 
-// readOutput takes arguments from body, the response as it was sent, if it has them.
+// readOutput reads a reply that was not streamed. body is the HTTP response that out
+// was decoded from, or "". The arguments of calls are taken from it if possible, to
+// keep the order of their keys.
 func (r *reader) readOutput(out *sdk.ConverseOutput, body string) error {
 	raw, _ := adapter.Parse(body) // the SDK's reading alone will do
 	if err := adapter.FaultIn(provider, raw); err != nil {
@@ -160,9 +164,9 @@ func (r *reader) event(event types.ConverseStreamOutput) error {
 func (r *reader) extend(index int32, delta types.ContentBlockDelta) error {
 	switch delta := delta.(type) {
 	case *types.ContentBlockDeltaMemberText:
-		r.addText(index, r.frames.piece(delta.Value))
+		r.addText(index, r.frames.original(delta.Value))
 	case *types.ContentBlockDeltaMemberToolUse:
-		piece := r.frames.piece(aws.ToString(delta.Value.Input))
+		piece := r.frames.original(aws.ToString(delta.Value.Input))
 		switch b := r.byIndex[index]; {
 		case b != nil && b.call != nil:
 			b.call.AddArgs(piece)
@@ -174,7 +178,7 @@ func (r *reader) extend(index int32, delta types.ContentBlockDelta) error {
 		switch piece := delta.Value.(type) {
 		case *types.ReasoningContentBlockDeltaMemberText:
 			r.reply.Keep(len(piece.Value))
-			b.text.Add(r.frames.piece(piece.Value))
+			b.text.Add(r.frames.original(piece.Value))
 		case *types.ReasoningContentBlockDeltaMemberSignature:
 			r.reply.Keep(len(piece.Value))
 			b.signature.WriteString(piece.Value)
@@ -196,7 +200,8 @@ func (r *reader) start(index int32, kind adapter.Kind) *block {
 	return b
 }
 
-// open returns the block at index. Text and reasoning have no start event.
+// open returns the block at index, and starts one if there is none of that kind. Text
+// and reasoning have no start event.
 func (r *reader) open(index int32, kind adapter.Kind) *block {
 	if b := r.byIndex[index]; b != nil && b.kind == kind {
 		return b
@@ -220,7 +225,8 @@ func (r *reader) startCall(index int32, id, name *string, kind types.ToolUseType
 	return b
 }
 
-// readMetadata takes the request's id for the reply's, which has none of its own.
+// readMetadata uses the request's id as the reply's, since a reply has none of its
+// own.
 func (r *reader) readMetadata(metadata middleware.Metadata) {
 	r.reply.ID, _ = awsmiddleware.GetRequestIDMetadata(metadata)
 }
@@ -249,18 +255,18 @@ func (r *reader) readUsage(usage *types.TokenUsage) {
 func (r *reader) end() error {
 	r.reply.Model = r.model
 	r.reply.Finish = finish.Of(string(r.stop))
-	if r.stop == types.StopReasonToolUse && len(r.blocks) == 0 { // a lost call is not "no value"
+	if r.stop == types.StopReasonToolUse && len(r.blocks) == 0 { // the call was lost, so this is not an empty answer
 		r.reply.Finish = chat.FinishBadCall
 	}
 	var state []adapter.JSON
-	needed := false
+	needsState := false
 	for _, b := range r.blocks {
 		if saved, ok := b.saved(r.vendor); ok {
 			state = append(state, saved)
-			needed = needed || b.kind == adapter.Reasoning
+			needsState = needsState || b.kind == adapter.Reasoning
 		}
 	}
-	if needed {
+	if needsState {
 		r.reply.Save(stateKey, state)
 	}
 	return nil

@@ -29,7 +29,7 @@ func (m *Model) Params(req *chat.Request) (*sdk.ConverseInput, error) {
 	for _, edit := range m.edits {
 		edit(params)
 	}
-	marks.set(params)
+	marks.apply(params)
 	return params, nil
 }
 
@@ -60,7 +60,7 @@ func (m *Model) params(req *chat.Request) (*sdk.ConverseInput, cacheMarks, error
 	}
 	switch f := r.Format; {
 	case f == nil:
-	case c.cites:
+	case c.hasCitations:
 		params.System = append(params.System, &types.SystemContentBlockMemberText{Value: wire.Prompt("", f.Name, "", r.DescribedSchema())})
 	default:
 		params.OutputConfig = &types.OutputConfig{TextFormat: &types.OutputFormat{
@@ -91,7 +91,7 @@ func (m *Model) toolConfig(r *adapter.Request) *types.ToolConfiguration {
 		spec := types.ToolSpecification{
 			Name:        new(tool.Name),
 			Description: optional(tool.Description),
-			InputSchema: &types.ToolInputSchemaMemberJson{Value: exact(tool.Schema)},
+			InputSchema: &types.ToolInputSchemaMemberJson{Value: newRawDocument(tool.Schema)},
 		}
 		if tool.Strict { // some models refuse the field, even as false
 			spec.Strict = new(true)

@@ -8,8 +8,8 @@ import (
 	"github.com/structout/structout/internal/adapter"
 )
 
-// stateKey holds the blocks of a message that has signed or redacted reasoning.
-// Each is one of
+// stateKey is the key in [chat.Message.State] for the blocks of a message that has
+// signed or redacted reasoning. Each block is one of
 //
 //	{"reasoning": text, "signature": text, "vendor": text}
 //	{"redacted": base64, "vendor": text}
@@ -33,7 +33,8 @@ func (b *block) saved(vendor string) (saved adapter.JSON, ok bool) {
 	return saved, false
 }
 
-func describe(saved adapter.JSON) (adapter.Kind, string) {
+// describeBlock is the [adapter.Describe] of the blocks under [stateKey].
+func describeBlock(saved adapter.JSON) (adapter.Kind, string) {
 	switch {
 	case saved.Get("text").Exists():
 		return adapter.Text, saved.Get("text").Text()

@@ -2,6 +2,36 @@
 //
 // Each request is one call of the model's Generate or Stream, under the caller's
 // context, so the model keeps its credentials, its settings and eino's callbacks.
+//
+// Definitions in a tool's schema are written in place, since the client for Claude
+// drops $defs. So Claude is not shown the inner levels of a recursive type.
+// ReasoningContent and Extra go back with each assistant message, also from a stored
+// conversation.
+//
+// The tests run eino's client for OpenAI, against a loopback server and a real
+// Ollama. What is said of the clients for Claude and Gemini comes from their source.
+// The client for Ollama was neither read nor run.
+//
+// # What the framework loses
+//
+// eino cannot send a format, so no provider enforces the schema. It cannot mark a
+// prompt for the cache, so [chat.Request.Cache] is ignored. The adapter makes up for
+// the rest where it can:
+//
+//   - A broken stream ends like a whole one. So a stream with no finish reason is a
+//     transient error.
+//   - If a whole reply has no finish reason, the adapter reports "length" at the
+//     request's MaxTokens, "stop" for complete JSON, and otherwise "unknown".
+//   - The clients for Gemini and Ollama decode a call's arguments into float64s. A
+//     number that may have lost digits is an error: have it written as a string, or
+//     use strategies.Prompted.
+//   - Ollama may cut a long prompt. The adapter notices that from the usage, as
+//     package openaiwire describes, and returns [chat.ErrContextLength].
+//   - System messages are joined, since some clients keep only one.
+//   - Errors are only text, so the status and the wait are read from that. The
+//     Retry-After header is lost.
+//   - OpenAI's refusal field is dropped. The reply then looks empty, and a run
+//     re-prompts.
 package eino
 
 import (

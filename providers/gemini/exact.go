@@ -5,36 +5,38 @@ import (
 	"maps"
 )
 
-// exact puts back what the SDK alters as it passes a request through maps: the
-// order of keys, big integers and the spelling of signatures. It finds each
-// value by its field and its altered form, so that whatever a caller adds to
-// the parameters or changes in them stays.
-type exact map[altered][]json.RawMessage
+// originalValues undoes the changes that the SDK makes as it passes a request through
+// maps: it sorts keys, rounds big integers and re-encodes signatures. It maps each
+// changed value to the JSON that must be sent instead. Values are found by their
+// content and not by their position, so whatever [WithParams] adds or changes is left
+// alone.
+type originalValues map[sdkValue][]json.RawMessage
 
-type altered struct {
+// An sdkValue is the name of a field and its JSON, after the SDK's changes.
+type sdkValue struct {
 	field, value string
 }
 
-// keep notes that the value given to the SDK in field must be sent as want.
-func (e exact) keep(field string, given any, want json.RawMessage) {
-	// The SDK takes the same steps, and goes on after an error as well.
+// remember records that given, which the SDK gets in field, must be sent as want.
+func (originals originalValues) remember(field string, given any, want json.RawMessage) {
+	// This repeats the SDK's conversion, which also ignores errors.
 	var value any
 	data, _ := json.Marshal(given)
 	_ = json.Unmarshal(data, &value)
-	key := alteredForm(field, value)
-	e[key] = append(e[key], want)
+	key := sdkValueOf(field, value)
+	originals[key] = append(originals[key], want)
 }
 
-func alteredForm(field string, value any) altered {
+func sdkValueOf(field string, value any) sdkValue {
 	data, _ := json.Marshal(value)
-	return altered{field, string(data)}
+	return sdkValue{field, string(data)}
 }
 
 // restore corrects the body that the SDK is about to send.
-func (e exact) restore(body map[string]any) map[string]any {
-	left := maps.Clone(e) // values that look alike are used in order
+func (originals originalValues) restore(body map[string]any) map[string]any {
+	left := maps.Clone(originals) // values that look alike are used in order
 	restoreField := func(object map[string]any, field string) {
-		key := alteredForm(field, object[field])
+		key := sdkValueOf(field, object[field])
 		if values := left[key]; len(values) > 0 {
 			object[field], left[key] = values[0], values[1:]
 		}
@@ -56,7 +58,7 @@ func (e exact) restore(body map[string]any) map[string]any {
 				}
 				restoreField(call, "args")
 			}
-			if isBare(part) {
+			if hasNoData(part) {
 				part["text"] = "" // left out by the SDK, but a part needs data
 			}
 		}
@@ -64,7 +66,8 @@ func (e exact) restore(body map[string]any) map[string]any {
 	return body
 }
 
-func isBare(part map[string]any) bool {
+// hasNoData reports whether part has nothing but a thought flag or a signature.
+func hasNoData(part map[string]any) bool {
 	for field := range part {
 		if field != "thought" && field != "thoughtSignature" {
 			return false
@@ -73,7 +76,8 @@ func isBare(part map[string]any) bool {
 	return true
 }
 
-// objects returns an object of the body, or those of a list.
+// objects returns value as a list of JSON objects: itself if it is one, or its items
+// if it is a list.
 func objects(value any) []map[string]any {
 	switch value := value.(type) {
 	case map[string]any:

@@ -1,10 +1,36 @@
-// Package gemini is a [chat.Model] on Google's official SDK, for
-// generateContent on the Gemini API and on Vertex AI.
+// Package gemini is a [chat.Model] on Google's official SDK, for generateContent on
+// the Gemini API and on Vertex AI.
 //
 // A Model does not retry: it turns the SDK's retries off, so that they cannot
-// multiply with those of structout's retry package.
+// multiply with those of structout's retry package. The SDK still continues a reply
+// that the server hands back with a continuation token. A dropped stream is resumed
+// only if nothing came after its last token, and is otherwise a transient error.
 //
 // To make the SDK call yourself, use [Model.Params] and [FromResponse].
+//
+// # Profiles
+//
+//   - Gemini 2.0 and 2.5, and aliases such as gemini-flash-latest, get a format in
+//     Gemini's dialect, but not beside tools.
+//   - Gemini 3, 3.1 and 3.5 to 3.8 get a format beside tools too.
+//   - Gemma 4 gets tools, with no format and no forced call.
+//   - Other Gemma models, and the image models of Gemini 2, get the schema in the
+//     instructions. Those Gemma models refuse a system instruction, so it goes at the
+//     start of the first user turn.
+//   - Any other name is treated as Gemini 2.5, but is never forced to call a tool.
+//
+// # Requests and replies
+//
+// Files may be of any type. System messages join the system instruction; after the
+// model's first turn, they are sent as the user's. A strict tool sets the mode
+// VALIDATED, unless a call is required or forbidden. The answer to a failed call has
+// the key "error" instead of "output". [chat.Request.Cache] is ignored, since Gemini
+// caches by itself.
+//
+// A stream must end with a finish reason. MALFORMED_FUNCTION_CALL,
+// UNEXPECTED_TOOL_CALL and MALFORMED_RESPONSE are [chat.FinishBadCall]. Vertex AI's
+// partialArgs are an error. Only the statuses 408, 429, 500, 502, 503, 504 and 529
+// are transient, and a daily quota is not.
 package gemini
 
 import (
@@ -27,7 +53,7 @@ const (
 
 // Model is one model behind a client. It is safe for concurrent use.
 type Model struct {
-	client    *genai.Client // the caller's, with a tap
+	client    *genai.Client // a copy of the caller's; see newTappedClient
 	clientErr error
 	name      string
 	profile   chat.Profile
@@ -53,9 +79,10 @@ func WithParams(edit func(*genai.GenerateContentConfig)) Option {
 }
 
 // WithMaxResponseBytes sets the size above which a request ends with
-// structout.ErrLimit. It applies to a whole body, to each event of a stream,
-// and to the content of all the events. A stream may be 16 times as long. The
-// default, for an n below 1, is 16 MiB.
+// structout.ErrLimit. The limit applies separately to a whole body after
+// decompression, to each event of a stream, and to the total content of a stream. A
+// stream may have up to 16n bytes and n/16 events. If n is below 1, the limit is the
+// default of 16 MiB. An SDK call that you make yourself has no limit.
 func WithMaxResponseBytes(n int) Option {
 	return Option{func(m *Model) { m.maxResponseBytes = n }}
 }
@@ -64,7 +91,7 @@ func WithMaxResponseBytes(n int) Option {
 // URL, and is left unchanged.
 func New(client *genai.Client, model string, opts ...Option) *Model {
 	m := &Model{name: model, profile: profileOf(model)}
-	m.client, m.clientErr = tapped(client)
+	m.client, m.clientErr = newTappedClient(client)
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(m)
@@ -89,7 +116,9 @@ func (m *Model) Stream(ctx context.Context, req *chat.Request) iter.Seq2[chat.De
 	return adapter.Stream(ctx, req, m.stream)
 }
 
-func (m *Model) begin(req *chat.Request) ([]*genai.Content, *genai.GenerateContentConfig, error) {
+// checkedParams is [Model.Params], but first reports an error that [New] had with the
+// client.
+func (m *Model) checkedParams(req *chat.Request) ([]*genai.Content, *genai.GenerateContentConfig, error) {
 	if m.clientErr != nil {
 		return nil, nil, fmt.Errorf("%s: %w", provider, m.clientErr)
 	}
@@ -97,16 +126,16 @@ func (m *Model) begin(req *chat.Request) ([]*genai.Content, *genai.GenerateConte
 }
 
 func (m *Model) complete(ctx context.Context, req *chat.Request, reply *adapter.Reply) error {
-	contents, config, err := m.begin(req)
+	contents, config, err := m.checkedParams(req)
 	if err != nil {
 		return err
 	}
 	ctx, t := m.withTap(ctx, reply, adapter.WholeBody)
-	resp, err := recovering(func() (*genai.GenerateContentResponse, error) {
+	resp, err := recoverPanic(func() (*genai.GenerateContentResponse, error) {
 		return m.client.Models.GenerateContent(ctx, m.name, contents, config)
 	})
 	if err != nil {
-		return adapter.Advise(fault(err, t.last), req, profileOption)
+		return adapter.Advise(classifyError(err, t.last), req, profileOption)
 	}
 	r := &reader{reply: reply}
 	for _, raw := range t.bodies { // several if the SDK had the model continue
@@ -121,7 +150,7 @@ func (m *Model) complete(ctx context.Context, req *chat.Request, reply *adapter.
 }
 
 func (m *Model) stream(ctx context.Context, req *chat.Request, reply *adapter.Reply) error {
-	contents, config, err := m.begin(req)
+	contents, config, err := m.checkedParams(req)
 	if err != nil {
 		return err
 	}
@@ -130,7 +159,7 @@ func (m *Model) stream(ctx context.Context, req *chat.Request, reply *adapter.Re
 	defer stop()
 	r := &reader{reply: reply}
 	for ctx.Err() == nil {
-		chunk, err := recovering(func() (*genai.GenerateContentResponse, error) {
+		chunk, err := recoverPanic(func() (*genai.GenerateContentResponse, error) {
 			chunk, err, _ := next()
 			return chunk, err
 		})
@@ -138,7 +167,7 @@ func (m *Model) stream(ctx context.Context, req *chat.Request, reply *adapter.Re
 			return adapter.Broken(provider, errWouldRepeat)
 		}
 		if err != nil {
-			return adapter.Advise(fault(err, t.last), req, profileOption)
+			return adapter.Advise(classifyError(err, t.last), req, profileOption)
 		}
 		if chunk == nil {
 			return r.end(true)
@@ -154,8 +183,9 @@ func (m *Model) stream(ctx context.Context, req *chat.Request, reply *adapter.Re
 	return ctx.Err()
 }
 
-// recovering calls the SDK, which panics on a body of an unexpected shape.
-func recovering(call func() (*genai.GenerateContentResponse, error)) (resp *genai.GenerateContentResponse, err error) {
+// recoverPanic calls call, and returns a panic in it as an error. The SDK panics on a
+// body of an unexpected shape.
+func recoverPanic(call func() (*genai.GenerateContentResponse, error)) (resp *genai.GenerateContentResponse, err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("the SDK panicked: %v", p)

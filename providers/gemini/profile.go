@@ -16,8 +16,8 @@ var (
 	gemini3 = chat.Profile{Native: true, NativeWithTools: true, Dialect: schema.Gemini}
 )
 
-// profiles goes by the longest prefix of a name. A version that is not listed gets
-// no forced call, and no format beside tools.
+// profiles is looked up by the longest prefix of a model's name. A version that is
+// not listed gets no forced call, and no format beside tools.
 var profiles = map[string]chat.Profile{
 	"":           {Native: true, NoForcedTool: true, Dialect: schema.Gemini},
 	"gemini-2.0": gemini2,

@@ -16,7 +16,8 @@ import (
 	"github.com/structout/structout/internal/run/finish"
 )
 
-// stateKey holds the parts of a candidate, less the arguments of calls.
+// stateKey is the key in [chat.Message.State] for the parts of a candidate. Calls are
+// stored without their arguments, which the message holds.
 const stateKey = "gemini"
 
 // FromResponse converts the results of a GenerateContent call, as
@@ -26,7 +27,7 @@ const stateKey = "gemini"
 func FromResponse(response *genai.GenerateContentResponse, err error) (*chat.Response, error) {
 	return adapter.Convert(err, func(reply *adapter.Reply) error {
 		if err != nil || response == nil {
-			return adapter.Advise(fault(cmp.Or(err, errors.New("no response")), nil), nil, profileOption)
+			return adapter.Advise(classifyError(cmp.Or(err, errors.New("no response")), nil), nil, profileOption)
 		}
 		body, err := adapter.Encode(response)
 		if err != nil {
@@ -45,8 +46,9 @@ func FromResponse(response *genai.GenerateContentResponse, err error) (*chat.Res
 	})
 }
 
-// fault classifies an error of the SDK. resp is the last response, if known.
-func fault(err error, resp *http.Response) error {
+// classifyError converts an error of the SDK to a [*chat.ProviderError]. resp is the
+// last HTTP response, or nil if it is not known.
+func classifyError(err error, resp *http.Response) error {
 	e, ok := errors.AsType[genai.APIError](err)
 	status, header := e.Code, http.Header(nil)
 	switch {
@@ -65,7 +67,8 @@ func fault(err error, resp *http.Response) error {
 	return failure
 }
 
-func describe(part adapter.JSON) (adapter.Kind, string) {
+// describePart is the [adapter.Describe] of Gemini.
+func describePart(part adapter.JSON) (adapter.Kind, string) {
 	switch {
 	case part.Get("functionCall").Exists():
 		return adapter.Call, part.Get("functionCall", "name").Text()
@@ -77,49 +80,52 @@ func describe(part adapter.JSON) (adapter.Kind, string) {
 	return adapter.Other, ""
 }
 
-// reader reads a response or the chunks of one, which have the same shape.
+// A reader fills in a reply from a response, or from the chunks of a stream, which
+// have the same shape.
 type reader struct {
 	reply    *adapter.Reply
 	parts    []adapter.JSON
-	calls    map[int]*adapter.OpenCall // by their place in parts
-	run      *adapter.TextBuilder      // the text of the last part, while chunks add to it
-	needed   bool                      // the parts hold more than the message does
-	answered bool
-	partial  bool
-	finish   string
-	detail   string
-	blocked  string
+	calls    map[int]*adapter.OpenCall // by their index in parts
+	lastText *adapter.TextBuilder      // the text of the last part, which later chunks may continue
+
+	needsState     bool // the parts hold more than the message's text and calls
+	hasCandidate   bool
+	hasPartialArgs bool // a call's arguments are streamed by JSON path, which is not supported
+	finishReason   string
+	finishMessage  string
+	blockReason    string // why the prompt was blocked, if it was
 	// pastCheckpoint says that some content came after the last continuation token.
 	pastCheckpoint bool
 }
 
+// read reads a response or one chunk. Only the first candidate is used.
 func (r *reader) read(body adapter.JSON) {
 	r.reply.ID = cmp.Or(r.reply.ID, body.Get("responseId").Text())
 	r.reply.Model = cmp.Or(r.reply.Model, body.Get("modelVersion").Text())
 	feedback := body.Get("promptFeedback")
-	// Servers that write out default values name one for a prompt that passed.
+	// Some servers send BLOCK_REASON_UNSPECIFIED for a prompt that was not blocked.
 	if reason := feedback.Get("blockReason").Text(); reason != "" && !strings.HasSuffix(reason, "_UNSPECIFIED") {
-		r.blocked = cmp.Or(feedback.Get("blockReasonMessage").Text(), reason)
+		r.blockReason = cmp.Or(feedback.Get("blockReasonMessage").Text(), reason)
 	}
 	for _, candidate := range body.Get("candidates").Items() {
 		if candidate.Get("index").Int() != 0 {
 			continue
 		}
-		r.answered = true
+		r.hasCandidate = true
 		for _, part := range candidate.Get("content", "parts").Items() {
 			r.readPart(part)
 		}
 		if candidate.Get("continuationToken").Text() != "" {
 			r.pastCheckpoint = false
 		}
-		r.finish = cmp.Or(candidate.Get("finishReason").Text(), r.finish)
-		r.detail = cmp.Or(candidate.Get("finishMessage").Text(), r.detail)
+		r.finishReason = cmp.Or(candidate.Get("finishReason").Text(), r.finishReason)
+		r.finishMessage = cmp.Or(candidate.Get("finishMessage").Text(), r.finishMessage)
 		return
 	}
 }
 
 func (r *reader) readPart(part adapter.JSON) {
-	kind, text := describe(part)
+	kind, text := describePart(part)
 	call := part.Get("functionCall")
 	switch kind {
 	case adapter.Text:
@@ -128,7 +134,7 @@ func (r *reader) readPart(part adapter.JSON) {
 			return
 		}
 	case adapter.Call:
-		r.partial = r.partial || call.Get("partialArgs").Exists() || call.Get("willContinue").True()
+		r.hasPartialArgs = r.hasPartialArgs || call.Get("partialArgs").Exists() || call.Get("willContinue").True()
 		open := r.reply.AddCall(call.Get("id").Text(), text)
 		open.AddArgs(call.Get("args").Arguments())
 		if r.calls == nil {
@@ -139,30 +145,32 @@ func (r *reader) readPart(part adapter.JSON) {
 	case adapter.Reasoning:
 		r.reply.Keep(len(part.Get("text").Text()))
 	}
-	exceedsMessage := isSigned(part) || call.Get("id").Exists() || kind == adapter.Reasoning || kind == adapter.Other
-	r.needed = r.needed || exceedsMessage
+	isLostWithoutState := isSigned(part) || call.Get("id").Exists() || kind == adapter.Reasoning || kind == adapter.Other
+	r.needsState = r.needsState || isLostWithoutState
 	r.pastCheckpoint = true
-	r.keep(part)
+	r.appendPart(part)
 }
 
 func isSigned(part adapter.JSON) bool { return part.Get("thoughtSignature").Exists() }
 
-// keep joins the pieces of a text or a thought. A signed part stays apart.
-func (r *reader) keep(part adapter.JSON) {
-	joins := func(p adapter.JSON) bool { return p.Get("text").IsString() && len(p.Without("thought").Keys()) == 1 }
+// appendPart adds part to r.parts. Consecutive pieces of text, or of a thought, are
+// joined into one part. A part with a signature is never joined.
+func (r *reader) appendPart(part adapter.JSON) {
+	isPlainText := func(p adapter.JSON) bool { return p.Get("text").IsString() && len(p.Without("thought").Keys()) == 1 }
 	n := len(r.parts)
-	if n > 0 && joins(part) && joins(r.parts[n-1]) && part.Get("thought").True() == r.parts[n-1].Get("thought").True() {
-		r.run.Add(part.Get("text").Piece())
-		r.parts[n-1] = part.WithText("text", r.run.String())
+	if n > 0 && isPlainText(part) && isPlainText(r.parts[n-1]) && part.Get("thought").True() == r.parts[n-1].Get("thought").True() {
+		r.lastText.Add(part.Get("text").Piece())
+		r.parts[n-1] = part.WithText("text", r.lastText.String())
 		return
 	}
 	r.reply.Keep(adapter.BlockOverhead + len(part.Without("text").Compact()))
-	r.run = new(adapter.TextBuilder)
-	r.run.Add(part.Get("text").Piece())
+	r.lastText = new(adapter.TextBuilder)
+	r.lastText.Add(part.Get("text").Piece())
 	r.parts = append(r.parts, part)
 }
 
-// readUsage takes the SDK's count, which covers the requests that it added.
+// readUsage sets the usage from the SDK's count, which includes the requests that it
+// made to continue a reply.
 func (r *reader) readUsage(usage *genai.GenerateContentResponseUsageMetadata) {
 	if usage != nil && usage.PromptTokenCount|usage.CandidatesTokenCount|usage.ThoughtsTokenCount != 0 {
 		r.reply.Usage = chat.Usage{
@@ -174,21 +182,22 @@ func (r *reader) readUsage(usage *genai.GenerateContentResponseUsageMetadata) {
 	}
 }
 
+// end completes the reply, after the response or the last chunk has been read.
 func (r *reader) end(streamed bool) error {
-	unfinished := r.finish == "" || r.finish == string(genai.FinishReasonUnspecified)
+	unfinished := r.finishReason == "" || r.finishReason == string(genai.FinishReasonUnspecified)
 	switch {
-	case r.blocked != "":
-		r.reply.Refuse(r.blocked)
-	case r.partial:
+	case r.blockReason != "":
+		r.reply.Refuse(r.blockReason)
+	case r.hasPartialArgs:
 		return errors.New(provider + ": arguments streamed by JSON path are not supported: turn StreamFunctionCallArguments off")
 	case streamed && unfinished:
 		return adapter.Broken(provider, adapter.ErrEndedEarly)
-	case !r.answered:
+	case !r.hasCandidate:
 		return adapter.Broken(provider, errors.New("the response has no candidates"))
 	case !unfinished:
 		r.readFinish()
 	}
-	if r.needed {
+	if r.needsState {
 		r.reply.Save(stateKey, r.partsWithoutRepeats())
 	}
 	return nil
@@ -205,10 +214,10 @@ func (r *reader) partsWithoutRepeats() (parts []adapter.JSON) {
 }
 
 func (r *reader) readFinish() {
-	r.reply.Finish = finish.Of(r.finish)
+	r.reply.Finish = finish.Of(r.finishReason)
 	switch r.reply.Finish {
 	case chat.FinishRefusal:
-		r.reply.Refuse(cmp.Or(r.detail, r.finish))
+		r.reply.Refuse(cmp.Or(r.finishMessage, r.finishReason))
 	case chat.FinishBadCall:
 		r.readBadCall()
 	}
@@ -218,9 +227,9 @@ func (r *reader) readFinish() {
 var malformedCall = regexp.MustCompile(`(?s)default_api[.:]([\w-]+)(.*)`)
 
 func (r *reader) readBadCall() {
-	if match := malformedCall.FindStringSubmatch(r.detail); match != nil {
+	if match := malformedCall.FindStringSubmatch(r.finishMessage); match != nil {
 		r.reply.AddCall("", match[1]).AddArgs(match[2])
 	} else {
-		r.reply.AddText(r.detail)
+		r.reply.AddText(r.finishMessage)
 	}
 }

@@ -22,25 +22,25 @@ func (m *Model) Params(req *chat.Request) ([]*genai.Content, *genai.GenerateCont
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", provider, err)
 	}
-	e := exact{}
+	originals := originalValues{}
 	system, turns := r.SplitSystem()
-	contents, err := contentsOf(turns, e)
+	contents, err := contentsOf(turns, originals)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", provider, err)
 	}
 	if len(system) > 0 && refusesSystem(m.name) {
-		contents, system = withPreface(contents, strings.Join(system, "\n\n")), nil
+		contents, system = prependText(contents, strings.Join(system, "\n\n")), nil
 	}
-	config := configOf(r, system, e)
+	config := configOf(r, system, originals)
 	for _, edit := range m.edits {
 		edit(config)
 	}
-	m.addRestore(config, e)
+	m.addRestore(config, originals)
 	return contents, config, nil
 }
 
-// withPreface puts text at the start of the user's first turn.
-func withPreface(contents []*genai.Content, text string) []*genai.Content {
+// prependText puts text at the start of the user's first turn.
+func prependText(contents []*genai.Content, text string) []*genai.Content {
 	if contents[0].Role != genai.RoleUser {
 		contents = slices.Insert(contents, 0, &genai.Content{Role: genai.RoleUser})
 	}
@@ -48,26 +48,27 @@ func withPreface(contents []*genai.Content, text string) []*genai.Content {
 	return contents
 }
 
-// addRestore has e repair the body, after any provider of the caller's.
-func (m *Model) addRestore(config *genai.GenerateContentConfig, e exact) {
+// addRestore makes the SDK call originals.restore on the request body, after any
+// ExtrasRequestProvider of the user's.
+func (m *Model) addRestore(config *genai.GenerateContentConfig, originals originalValues) {
 	var options genai.HTTPOptions
 	if config.HTTPOptions != nil {
 		options = *config.HTTPOptions
 	}
-	theirs := options.ExtrasRequestProvider
-	if theirs == nil && m.client != nil {
-		theirs = m.client.ClientConfig().HTTPOptions.ExtrasRequestProvider
+	userProvider := options.ExtrasRequestProvider
+	if userProvider == nil && m.client != nil {
+		userProvider = m.client.ClientConfig().HTTPOptions.ExtrasRequestProvider
 	}
 	options.ExtrasRequestProvider = func(body map[string]any) map[string]any {
-		if theirs != nil {
-			body = theirs(body)
+		if userProvider != nil {
+			body = userProvider(body)
 		}
-		return e.restore(body)
+		return originals.restore(body)
 	}
 	config.HTTPOptions = &options
 }
 
-func configOf(r *adapter.Request, system []string, e exact) *genai.GenerateContentConfig {
+func configOf(r *adapter.Request, system []string, originals originalValues) *genai.GenerateContentConfig {
 	config := &genai.GenerateContentConfig{MaxOutputTokens: int32(r.MaxTokens)}
 	if r.Temperature != nil {
 		config.Temperature = new(float32(*r.Temperature))
@@ -78,7 +79,7 @@ func configOf(r *adapter.Request, system []string, e exact) *genai.GenerateConte
 	if r.Format != nil {
 		schema := r.DescribedSchema()
 		config.ResponseMIMEType, config.ResponseJsonSchema = "application/json", schema
-		e.keep("responseJsonSchema", schema, schema)
+		originals.remember("responseJsonSchema", schema, schema)
 	}
 	if len(r.Tools) == 0 {
 		return config
@@ -87,7 +88,7 @@ func configOf(r *adapter.Request, system []string, e exact) *genai.GenerateConte
 	var mode genai.FunctionCallingConfigMode
 	for _, tool := range r.Tools {
 		declarations = append(declarations, &genai.FunctionDeclaration{Name: tool.Name, Description: tool.Description, ParametersJsonSchema: tool.Schema})
-		e.keep("parametersJsonSchema", tool.Schema, tool.Schema)
+		originals.remember("parametersJsonSchema", tool.Schema, tool.Schema)
 		if tool.Strict {
 			mode = genai.FunctionCallingConfigModeValidated
 		}
@@ -105,7 +106,7 @@ func configOf(r *adapter.Request, system []string, e exact) *genai.GenerateConte
 	return config
 }
 
-func contentsOf(turns []adapter.Turn, e exact) ([]*genai.Content, error) {
+func contentsOf(turns []adapter.Turn, originals originalValues) ([]*genai.Content, error) {
 	var contents []*genai.Content
 	add := func(role string, parts []*genai.Part) {
 		if len(parts) > 0 {
@@ -117,7 +118,7 @@ func contentsOf(turns []adapter.Turn, e exact) ([]*genai.Content, error) {
 			add(genai.RoleUser, userParts(turn.Message))
 			continue
 		}
-		parts, err := modelParts(turn.Message, e)
+		parts, err := modelParts(turn.Message, originals)
 		if err != nil {
 			return nil, err
 		}
@@ -164,17 +165,17 @@ func answerParts(parts []*genai.Part, answers []chat.Message) []*genai.Part {
 	return list
 }
 
-func modelParts(m chat.Message, e exact) ([]*genai.Part, error) {
+func modelParts(m chat.Message, originals originalValues) ([]*genai.Part, error) {
 	var parts []*genai.Part
 	firstCall := true
-	for _, b := range adapter.Replay(m, adapter.Saved(m, stateKey), describe) {
+	for _, b := range adapter.Replay(m, adapter.Saved(m, stateKey), describePart) {
 		part := new(genai.Part)
 		signature := b.Saved.Get("thoughtSignature").Text()
 		switch b.Kind {
 		case adapter.Text:
 			part.Text = b.Text
 		case adapter.Call:
-			part.FunctionCall = functionCall(b, e)
+			part.FunctionCall = functionCall(b, originals)
 			if firstCall && signature == "" {
 				signature = adapter.ForeignSignature
 			}
@@ -186,25 +187,26 @@ func modelParts(m chat.Message, e exact) ([]*genai.Part, error) {
 		}
 		if signature != "" {
 			part.ThoughtSignature = signatureBytes(signature)
-			e.keep("thoughtSignature", part.ThoughtSignature, adapter.String(signature).Raw())
+			originals.remember("thoughtSignature", part.ThoughtSignature, adapter.String(signature).Raw())
 		}
 		parts = append(parts, part)
 	}
 	return parts, nil
 }
 
-// functionCall has an id only if Gemini gave the call one.
-func functionCall(b adapter.Block, e exact) *genai.FunctionCall {
+// functionCall converts an earlier call. It has an id only if Gemini gave it one.
+func functionCall(b adapter.Block, originals originalValues) *genai.FunctionCall {
 	call := &genai.FunctionCall{Name: b.Call.Name}
 	if b.Saved.Get("functionCall", "id").Text() != "" {
 		call.ID = b.Call.ID
 	}
 	_ = json.Unmarshal([]byte(b.Call.Args), &call.Args) // made an object by Prepare
-	e.keep("args", call.Args, json.RawMessage(b.Call.Args))
+	originals.remember("args", call.Args, json.RawMessage(b.Call.Args))
 	return call
 }
 
-// signatureBytes decodes a signature as the API does, in either alphabet.
+// signatureBytes decodes a signature from standard or URL-safe base64, as the API
+// does. Other text is returned as it is.
 func signatureBytes(signature string) []byte {
 	standard := strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(signature)
 	if data, err := base64.RawStdEncoding.DecodeString(standard); err == nil && len(data) > 0 {

@@ -16,9 +16,10 @@ import (
 	"github.com/structout/structout/internal/text/secret"
 )
 
-// A tap keeps the response bodies of one call as the SDK reads them. The SDK
-// decodes through maps, which rounds big integers and sorts the keys of
-// arguments, and it drops the headers of an error.
+// A tap records the HTTP responses of one call while the SDK reads them, so that the
+// adapter can read the original JSON. The SDK's own result will not do: it decodes
+// through maps, which rounds big integers and sorts the keys of arguments, and it
+// drops the headers of an error.
 type tap struct {
 	reply   *adapter.Reply
 	framing adapter.Framing
@@ -33,7 +34,8 @@ var errWouldRepeat = fmt.Errorf("%w, and to resume it would repeat a part", adap
 
 type tapKey struct{}
 
-// withTap returns the context for one call, whose responses it also bounds.
+// withTap returns a new tap, and a context that carries it to [tapTransport]. It also
+// sets the size limit of reply.
 func (m *Model) withTap(ctx context.Context, reply *adapter.Reply, framing adapter.Framing) (context.Context, *tap) {
 	reply.SetLimit(m.maxResponseBytes, limitOption)
 	t := &tap{reply: reply, framing: framing}
@@ -58,7 +60,8 @@ func (t *tap) nextEvent() (adapter.JSON, error) {
 	return adapter.Parse(string(data))
 }
 
-// tapTransport feeds the tap in a request's context.
+// A tapTransport copies each response to the tap in its request's context, if there
+// is one.
 type tapTransport struct {
 	next http.RoundTripper
 }
@@ -92,10 +95,10 @@ func (tt tapTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-// tapped returns a client like the caller's, on the same transport, that feeds
-// taps and does not retry. With an HTTP client given, making it looks up no
-// credentials.
-func tapped(client *genai.Client) (*genai.Client, error) {
+// newTappedClient returns a copy of client that sends its requests through a
+// [tapTransport], and does not retry. The copy shares the original's transport, so
+// making it does not look up credentials again.
+func newTappedClient(client *genai.Client) (*genai.Client, error) {
 	if client == nil || client.ClientConfig().HTTPClient == nil {
 		return nil, errors.New("the client must come from genai.NewClient")
 	}
@@ -104,7 +107,8 @@ func tapped(client *genai.Client) (*genai.Client, error) {
 	config.HTTPClient = new(*config.HTTPClient)
 	config.HTTPClient.Transport = tapTransport{config.HTTPClient.Transport}
 	config.HTTPOptions.RetryOptions = nil
-	// The SDK takes these from the environment, but not from a caller.
+	// The SDK may have filled these in from the environment, but refuses the same
+	// combinations from a caller.
 	if config.APIKey != "" {
 		config.Credentials = nil
 	}

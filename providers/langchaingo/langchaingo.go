@@ -4,6 +4,47 @@
 // credentials, its settings and its callbacks. langchaingo's clients differ in what
 // they pass on, so the default profile depends on the client: tools for OpenAI and
 // Anthropic, and the schema in the instructions for any other.
+//
+// # Clients
+//
+// The client is also found inside a cache.Cacher or a wrapper of your own. A request
+// is an error if the client would drop a part of it.
+//
+//   - openai takes tools and images. [WithProfile] can let it force a call.
+//   - anthropic takes tools, but no forced call, and images as data.
+//   - googleai and vertex take images, and PDFs as data. WithProfile can give them
+//     tools, but they drop enums and unions.
+//   - mistral and bedrock take no files. WithProfile can give them tools, but mistral
+//     drops the id of a call's answer, and bedrock gives tools to only some models.
+//   - ollama and llamafile take images as data, and no tools.
+//   - cloudflare and maritaca take neither.
+//   - cohere, ernie, huggingface, local, palm and watsonx take neither, and send only
+//     one message, so the conversation is written into it.
+//   - Any other client is sent images, and tools if WithProfile says so.
+//
+// The tests run the clients for OpenAI, Anthropic, Ollama and Hugging Face on
+// loopback. What is said of the others comes from their source.
+//
+// # What the framework loses
+//
+// langchaingo cannot send a format, so no provider enforces the schema. It cannot
+// mark a prompt for the cache, so [chat.Request.Cache] is ignored. The adapter makes
+// up for the rest where it can:
+//
+//   - A broken stream ends like a whole one. So a stream with no finish reason and no
+//     usage is a transient error.
+//   - If a whole reply has no finish reason, the adapter reports "length" at the
+//     request's MaxTokens, "stop" for complete JSON, and otherwise "unknown".
+//   - The clients for Anthropic, Gemini and Ollama decode a call's arguments into
+//     float64s. A number that may have lost digits is an error: have it written as a
+//     string, or use strategies.Prompted.
+//   - Ollama may cut a long prompt. The adapter notices that from the usage, as
+//     package openaiwire describes, and returns [chat.ErrContextLength].
+//   - System messages are joined, since some clients keep only one.
+//   - Errors are only text, so the status and the wait are read from that. The
+//     Retry-After header is lost.
+//   - OpenAI's refusal field is dropped. The reply then looks empty, and a run
+//     re-prompts.
 package langchaingo
 
 import (

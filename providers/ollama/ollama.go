@@ -3,6 +3,19 @@
 // By default Ollama cuts a prompt that is longer than the model's context, and
 // answers from the rest. A Model turns that off, so such a prompt is an error that
 // wraps [chat.ErrContextLength]. [WithContextSize] raises the limit.
+//
+// A reply that fills the rest of the context ends with [chat.FinishLength].
+//
+// The profile has a format, with the schema in the instructions too. A run with tools
+// gets a tool instead, and so does Ollama's cloud, which ignores a format. These are
+// errors: a forced call, a format beside tools, a PDF, an image by URL, and an image
+// for a model that cannot see.
+//
+// The server passes a call's arguments through float64, so an integer of 2^53 or more
+// in them is an error. So is a fraction of over 15 digits, unless the schema asks for
+// a number and nine decimal places are left; a json.Number then has the precision of
+// a float64. A format keeps every digit. The server also drops a tool's bounds and
+// recursive references, which structout still checks.
 package ollama
 
 import (

@@ -23,11 +23,11 @@ func (m *Model) ChatParams(req *chat.Request) (sdk.ChatCompletionNewParams, erro
 func (m *Model) chatParams(body *completions.Request) sdk.ChatCompletionNewParams {
 	params := sdk.ChatCompletionNewParams{
 		Model:               body.Model,
-		MaxTokens:           unlessZero(int64(body.MaxTokens)),
-		MaxCompletionTokens: unlessZero(int64(body.MaxCompletionTokens)),
-		Temperature:         unlessNil(body.Temperature),
-		ParallelToolCalls:   unlessNil(body.ParallelToolCalls),
-		Store:               unlessNil(body.Store),
+		MaxTokens:           optFromValue(int64(body.MaxTokens)),
+		MaxCompletionTokens: optFromValue(int64(body.MaxCompletionTokens)),
+		Temperature:         optFromPointer(body.Temperature),
+		ParallelToolCalls:   optFromPointer(body.ParallelToolCalls),
+		Store:               optFromPointer(body.Store),
 	}
 	if body.CacheOptions != nil {
 		params.PromptCacheOptions.Mode = body.CacheOptions.Mode
@@ -37,16 +37,16 @@ func (m *Model) chatParams(body *completions.Request) sdk.ChatCompletionNewParam
 	}
 	for _, tool := range body.Tools {
 		f := tool.Function
-		function := shared.FunctionDefinitionParam{Name: f.Name, Description: unlessZero(f.Description), Strict: sdk.Bool(f.Strict)}
+		function := shared.FunctionDefinitionParam{Name: f.Name, Description: optFromValue(f.Description), Strict: sdk.Bool(f.Strict)}
 		function.SetExtraFields(map[string]any{"parameters": f.Parameters})
 		params.Tools = append(params.Tools, sdk.ChatCompletionFunctionTool(function))
 	}
-	params.ToolChoice.OfAuto = unlessZero(string(body.ToolChoice))
+	params.ToolChoice.OfAuto = optFromValue(string(body.ToolChoice))
 	if body.ResponseFormat != nil {
 		f := body.ResponseFormat.JSONSchema
 		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
 			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{
-				Name: f.Name, Description: unlessZero(f.Description), Schema: f.Schema, Strict: sdk.Bool(f.Strict),
+				Name: f.Name, Description: optFromValue(f.Description), Schema: f.Schema, Strict: sdk.Bool(f.Strict),
 			},
 		}
 	}
@@ -59,14 +59,16 @@ func (m *Model) chatParams(body *completions.Request) sdk.ChatCompletionNewParam
 	return params
 }
 
-func unlessZero[T comparable](v T) (opt param.Opt[T]) {
+// optFromValue returns v as an optional parameter, which is omitted if v is zero.
+func optFromValue[T comparable](v T) (opt param.Opt[T]) {
 	if v != opt.Value {
 		opt = param.NewOpt(v)
 	}
 	return opt
 }
 
-func unlessNil[T comparable](v *T) (opt param.Opt[T]) {
+// optFromPointer returns *v as an optional parameter, which is omitted if v is nil.
+func optFromPointer[T comparable](v *T) (opt param.Opt[T]) {
 	if v != nil {
 		opt = param.NewOpt(*v)
 	}
@@ -90,7 +92,7 @@ func chatMessage(m completions.Message) sdk.ChatCompletionMessageParamUnion {
 		return sdk.ToolMessage(text, m.ToolCallID)
 	}
 	message := &sdk.ChatCompletionAssistantMessageParam{}
-	message.Content.OfString = unlessZero(text)
+	message.Content.OfString = optFromValue(text)
 	for _, c := range m.ToolCalls {
 		call := &sdk.ChatCompletionMessageFunctionToolCallParam{ID: c.ID}
 		call.Function.Name, call.Function.Arguments = c.Function.Name, c.Function.Arguments

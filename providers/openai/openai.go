@@ -1,14 +1,23 @@
 // Package openai is a [chat.Model] on OpenAI's official SDK. It speaks Chat
-// Completions, as compatible servers such as llama.cpp, Ollama, vLLM, Groq,
-// DeepSeek and OpenRouter do, or the Responses API with [WithResponses]. It
-// finds a public host from the client's URL; name any other with [WithHost].
+// Completions, as compatible servers such as llama.cpp, Ollama, vLLM, Groq, DeepSeek
+// and OpenRouter do, or the Responses API with [WithResponses]. It finds a public
+// host from the client's URL; name any other with [WithHost]. Package [openaiwire]
+// documents the hosts, the profile of each model, and how Chat Completions are
+// written and read.
 //
 // A Model does not retry: it turns the SDK's retries off, so that they cannot
-// multiply with those of structout's retry package. It tells OpenAI not to store
-// requests and replies.
+// multiply with those of structout's retry package. A connection without TLS is not
+// reused after a stream, since llama.cpp closes it without notice.
+//
+// Requests say "store": false, always on Responses, and on Chat Completions if the
+// host is OpenAI. To have a reply stored, set Store in [WithChatParams] or
+// [WithResponsesParams]. On Responses, reasoning goes back in its encrypted form, a
+// PDF may be given by URL, a stream must end with the final response, and background
+// mode is an error.
 //
 // To make the SDK call yourself, use [Model.ChatParams] and [FromChat], or
-// [Model.ResponsesParams] and [FromResponses].
+// [Model.ResponsesParams] and [FromResponses]. The SDK's retries then apply as you
+// set them, and a prompt that Ollama has cut is not noticed.
 package openai
 
 import (
@@ -91,7 +100,7 @@ func WithResponsesParams(edit func(*responses.ResponseNewParams)) Option {
 
 // New returns the model of that name. The client holds the key and the base URL.
 func New(client sdk.Client, model string, opts ...Option) *Model {
-	m := &Model{client: client, target: hosts.Target{Host: hosts.At(urlOf(client)), Model: model}, truncation: new(completions.TruncationCheck)}
+	m := &Model{client: client, target: hosts.Target{Host: hosts.At(requestURL(client)), Model: model}, truncation: new(completions.TruncationCheck)}
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(m)
@@ -100,10 +109,11 @@ func New(client sdk.Client, model string, opts ...Option) *Model {
 	return m
 }
 
-// urlOf returns the URL that client posts to, or "". The SDK has no getter, so
-// this starts a request and stops it ahead of the client's own middleware. It
-// also notes the client's key, so that nothing written from now on holds it.
-func urlOf(client sdk.Client) (url string) {
+// requestURL returns the URL that client posts to, or "". The SDK has no getter for
+// it, so this starts a request with a cancelled context and reads the URL in a
+// middleware that runs first. Nothing is sent. It also registers the client's key
+// with package secret, so that errors and logs leave the key out.
+func requestURL(client sdk.Client) (url string) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	stop := option.WithMiddleware(func(r *http.Request, _ option.MiddlewareNext) (*http.Response, error) {
@@ -138,6 +148,7 @@ func (m *Model) Stream(ctx context.Context, req *chat.Request) iter.Seq2[chat.De
 	return adapter.Stream(ctx, req, m.exchange(true))
 }
 
+// exchange returns [Model.send] with a check for a prompt that Ollama has cut.
 func (m *Model) exchange(stream bool) adapter.Exchange {
 	return m.truncation.Around(m.target, m.send(stream), m.send(false))
 }
@@ -166,8 +177,11 @@ func (m *Model) send(stream bool) adapter.Exchange {
 	}
 }
 
+// requestOptions returns the SDK options of one call. They turn retries off, and make
+// the SDK store the response in resp without reading its body.
 func requestOptions(resp **http.Response, reply *adapter.Reply, stream bool) []option.RequestOption {
-	// The SDK reads only the body of an error. Any other gets its framing when it is read.
+	// The SDK reads only the body of an error, so only the size is limited here.
+	// completions.Receive limits the events of a stream as it reads them.
 	watch := option.WithMiddleware(reply.Middleware(adapter.Binary))
 	opts := []option.RequestOption{option.WithMaxRetries(0), option.WithResponseBodyInto(resp), watch}
 	if stream {

@@ -14,7 +14,8 @@ import (
 	"github.com/structout/structout/internal/text/secret"
 )
 
-// receive reads what an SDK call left: a response, an error or both.
+// receive reads the results of an SDK call into reply. The SDK may return a response,
+// an error or both.
 func receive(ctx context.Context, resp *http.Response, err error, r completions.Reader, reply *adapter.Reply) error {
 	if _, ok := errors.AsType[*sdk.Error](err); !ok && resp != nil && resp.StatusCode >= 300 {
 		err = nil // it says only that the SDK could not decode the body
@@ -22,13 +23,15 @@ func receive(ctx context.Context, resp *http.Response, err error, r completions.
 	return completions.Receive(ctx, resp, err, r, reply)
 }
 
-// convert reads the results of a call that the caller made.
+// convert is [adapter.Convert] for an SDK call that the user made. It adds advice to
+// an error about an unsupported feature.
 func convert(err error, read func(*adapter.Reply) error) (*chat.Response, error) {
 	resp, err := adapter.Convert(err, read)
 	return resp, completions.Advise(err, nil)
 }
 
-// readSDKError reads the error of such a call.
+// readSDKError converts the error of an SDK call that the user made. If the error
+// reports a refusal or a malformed tool call, it fills in reply and returns nil.
 func readSDKError(err error, reply *adapter.Reply) error {
 	if e, ok := errors.AsType[*ssestream.StreamError](err); ok {
 		data, _ := adapter.Parse(string(e.Event.Data))

@@ -15,8 +15,8 @@ import (
 	"github.com/structout/structout/internal/adapter/completions"
 )
 
-// responsesStateKey holds the output items of a response, less the arguments
-// of calls.
+// responsesStateKey is the key in [chat.Message.State] for the output items of a
+// response. Calls are stored without their arguments, which the message holds.
 const responsesStateKey = "openai_responses"
 
 // FromResponses converts the results of a Responses call, as [Model.Complete]
@@ -33,6 +33,7 @@ func FromResponses(response *responses.Response, err error) (*chat.Response, err
 	})
 }
 
+// describeItem is the [adapter.Describe] of the Responses API.
 func describeItem(item adapter.JSON) (adapter.Kind, string) {
 	switch item.Get("type").Text() {
 	case "reasoning":
@@ -54,33 +55,39 @@ func joinParts(item adapter.JSON, key string) string {
 	return text.String()
 }
 
-// responsesReader reads the Responses API. A stream tells of each item up to
-// three times: in deltas, when it is done, and in the final response.
+// responsesReader is the [completions.Reader] of the Responses API. A stream may send
+// the content of an item three times: as deltas, in an event that says the item is
+// done, and in the final response. The reader passes each byte on once.
 type responsesReader struct {
 	reply   *adapter.Reply
 	items   []*outputItem
 	byKey   map[itemKey]*outputItem
 	refusal strings.Builder
-	ended   bool
-	failed  bool
-	// refusalSoFar stands in where no item repeats the deltas of a refusal.
+	ended   bool // the final response or an error has been read
+	failed  bool // the response has failed, and no event has given the cause yet
+	// refusalSoFar holds the deltas of a refusal, in case no finished item repeats it.
 	refusalSoFar adapter.TextBuilder
 }
 
+// An outputItem is a message, a call or reasoning that is being received.
 type outputItem struct {
 	id, index string
-	call      *adapter.OpenCall
-	sent      adapter.TextBuilder // of its text or its arguments
-	done      adapter.JSON
+	call      *adapter.OpenCall   // nil unless the item is a function call
+	sent      adapter.TextBuilder // the text or the arguments passed to the reply so far
+	done      adapter.JSON        // the whole item, once it has arrived
 }
 
-// idOf returns what deltas call an item. llama.cpp gives a call no id but its call_id.
-func idOf(item adapter.JSON) string { return cmp.Or(item.Get("id").Text(), item.Get("call_id").Text()) }
+// itemID returns the id by which deltas refer to item. llama.cpp gives a call only a
+// call_id.
+func itemID(item adapter.JSON) string {
+	return cmp.Or(item.Get("id").Text(), item.Get("call_id").Text())
+}
 
-// itemKey is an item's id, its place, or both.
+// An itemKey finds an item by its id, its output_index, or both.
 type itemKey struct{ id, index string }
 
-// item finds an item by its id or else by its place, or starts it.
+// item returns the item with that id, or else with that output_index. If there is
+// none, it adds one.
 func (r *responsesReader) item(id, index string) *outputItem {
 	byID := r.byKey[itemKey{id: id}]
 	switch byIndex := r.byKey[itemKey{index: index}]; {
@@ -108,11 +115,11 @@ func (r *responsesReader) item(id, index string) *outputItem {
 func (r *responsesReader) Event(event adapter.JSON) (bool, error) {
 	whole := event.Get("item")
 	item := func() *outputItem {
-		return r.item(cmp.Or(event.Get("item_id").Text(), idOf(whole)), event.Get("output_index").Text())
+		return r.item(cmp.Or(event.Get("item_id").Text(), itemID(whole)), event.Get("output_index").Text())
 	}
 	switch event.Get("type").Text() {
 	case "response.output_item.added":
-		r.start(item(), whole)
+		r.startCall(item(), whole)
 	case "response.output_text.delta":
 		r.readDelta(item(), event.Get("delta").Piece())
 	case "response.function_call_arguments.delta":
@@ -126,7 +133,7 @@ func (r *responsesReader) Event(event adapter.JSON) (bool, error) {
 	case "response.refusal.delta":
 		r.reply.Keep(len(r.refusalSoFar.Add(event.Get("delta").Piece())))
 	case "response.output_item.done":
-		return false, r.finish(item(), whole)
+		return false, r.finishItem(item(), whole)
 	case "response.completed", "response.incomplete", "response.failed":
 		status := strings.TrimPrefix(event.Get("type").Text(), "response.")
 		response := event.Get("response")
@@ -142,7 +149,9 @@ func (r *responsesReader) Event(event adapter.JSON) (bool, error) {
 	return false, nil
 }
 
-func (r *responsesReader) start(it *outputItem, item adapter.JSON) {
+// startCall adds a call to the reply, if item is a function call that has not been
+// added yet.
+func (r *responsesReader) startCall(it *outputItem, item adapter.JSON) {
 	if kind, name := describeItem(item); kind == adapter.Call && it.call == nil {
 		it.call = r.reply.AddCall(item.Get("call_id").Text(), name)
 	}
@@ -156,7 +165,7 @@ func (r *responsesReader) readDelta(it *outputItem, piece string) {
 	piece = it.sent.Add(piece)
 	r.send(it, piece)
 	if it.call != nil && len(it.call.Args()) < len(it.sent.String()) {
-		r.reply.Keep(len(piece)) // the call took it for a repeat, and did not count it
+		r.reply.Keep(len(piece)) // the call is holding the piece back, and has not counted it
 	}
 }
 
@@ -168,12 +177,13 @@ func (r *responsesReader) send(it *outputItem, piece string) {
 	}
 }
 
-// finish takes an item as a whole, and sends what its deltas did not.
-func (r *responsesReader) finish(it *outputItem, item adapter.JSON) error {
+// finishItem records the complete item, and passes on whatever its deltas did not
+// hold.
+func (r *responsesReader) finishItem(it *outputItem, item adapter.JSON) error {
 	if it.done.Exists() || !item.IsObject() {
 		return nil
 	}
-	r.start(it, item)
+	r.startCall(it, item)
 	it.done = item
 	var all string
 	switch kind, _ := describeItem(item); kind {
@@ -187,12 +197,13 @@ func (r *responsesReader) finish(it *outputItem, item adapter.JSON) error {
 	return r.sendRest(it, all)
 }
 
-// sendRest sends the part of all that the item's deltas did not.
+// sendRest passes on the part of all, the complete text or arguments, that the deltas
+// did not hold. It is an error if all contradicts them.
 func (r *responsesReader) sendRest(it *outputItem, all string) error {
 	switch rest, continues := strings.CutPrefix(all, it.sent.String()); {
 	case continues:
 		r.send(it, rest)
-		it.sent = adapter.TextBuilder{} // all has any half of a character that was waiting
+		it.sent = adapter.TextBuilder{} // drop a buffered half of a surrogate pair, which all includes
 		it.sent.Add(all)
 	case all == "" || strings.TrimSpace(all) == strings.TrimSpace(it.sent.String()):
 	case it.call != nil && all == it.call.Args(): // each delta held all the arguments so far
@@ -212,11 +223,11 @@ func (r *responsesReader) Whole(response adapter.JSON) error {
 		streamed[it.id] = streamed[it.id] || it.done.Exists()
 	}
 	for i, item := range response.Get("output").Items() {
-		id := idOf(item)
+		id := itemID(item)
 		if id != "" && streamed[id] {
 			continue
 		}
-		if err := r.finish(r.item(id, strconv.Itoa(i)), item); err != nil {
+		if err := r.finishItem(r.item(id, strconv.Itoa(i)), item); err != nil {
 			return err
 		}
 	}

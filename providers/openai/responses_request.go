@@ -30,22 +30,22 @@ func (m *Model) ResponsesParams(req *chat.Request) (responses.ResponseNewParams,
 	if err != nil {
 		return params, fmt.Errorf("%s: %w", provider, err)
 	}
-	params.Instructions = unlessZero(r.Instructions)
+	params.Instructions = optFromValue(r.Instructions)
 	for _, tool := range r.Tools {
-		// Left out, strict would be on.
-		function := &responses.FunctionToolParam{Name: tool.Name, Description: unlessZero(tool.Description), Strict: sdk.Bool(tool.Strict)}
+		// Strict is always sent, since this API defaults to true.
+		function := &responses.FunctionToolParam{Name: tool.Name, Description: optFromValue(tool.Description), Strict: sdk.Bool(tool.Strict)}
 		function.SetExtraFields(map[string]any{"parameters": completions.Parameters(tool, traits)})
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: function})
 	}
 	if len(r.Tools) > 0 {
-		params.ToolChoice.OfToolChoiceMode = unlessZero(responses.ToolChoiceOptions(r.ToolChoice))
+		params.ToolChoice.OfToolChoiceMode = optFromValue(responses.ToolChoiceOptions(r.ToolChoice))
 	}
 	if f := r.Format; f != nil {
-		format := &responses.ResponseFormatTextJSONSchemaConfigParam{Name: completions.FormatName(f), Description: unlessZero(f.Description), Strict: sdk.Bool(f.Strict)}
+		format := &responses.ResponseFormatTextJSONSchemaConfigParam{Name: completions.FormatName(f), Description: optFromValue(f.Description), Strict: sdk.Bool(f.Strict)}
 		format.SetExtraFields(map[string]any{"schema": f.Schema})
 		params.Text.Format.OfJSONSchema = format
 	}
-	params.MaxOutputTokens = unlessZero(int64(r.MaxTokens))
+	params.MaxOutputTokens = optFromValue(int64(r.MaxTokens))
 	if r.Temperature != nil {
 		params.Temperature = sdk.Float(*r.Temperature)
 	}
@@ -99,20 +99,23 @@ func inputItems(turns []adapter.Turn, markFirst bool) (responses.ResponseInputPa
 	return items, nil
 }
 
-// savedItems returns the output items of m that can be sent back. Reasoning that
-// has only an id refers to a stored response, so the API would not find it. It is
-// left out. The API pairs it with the next items by their ids, so messages and calls
-// go without one, and the calls of OpenAI's own tools, which need one, are left out too.
+// savedItems returns the output items of m that can be sent back.
+//
+// A reasoning item with neither content nor encrypted content refers to a stored
+// response. Nothing is stored, so the API would not find it, and it is dropped. The
+// API links the following items to that reasoning by their ids. So those messages and
+// function calls are sent without an id, and calls of OpenAI's own tools, which need
+// an id, are dropped too.
 func savedItems(m chat.Message) []adapter.JSON {
 	var items []adapter.JSON
-	unpaired := false // the last reasoning was left out
+	droppedReasoning := false // the latest reasoning item was dropped
 	for _, item := range adapter.Saved(m, responsesStateKey) {
 		kind, _ := describeItem(item)
 		if kind == adapter.Reasoning {
-			unpaired = item.Get("encrypted_content").Text() == "" && !item.Get("content").First().Exists()
+			droppedReasoning = item.Get("encrypted_content").Text() == "" && !item.Get("content").First().Exists()
 		}
 		switch {
-		case !unpaired:
+		case !droppedReasoning:
 			items = append(items, item)
 		case kind == adapter.Text || kind == adapter.Call:
 			items = append(items, item.Without("id"))
@@ -133,7 +136,8 @@ func markInputPart(part responses.ResponseInputContentUnionParam) {
 	}
 }
 
-// textItem names its type, which llama.cpp wants of an assistant's message.
+// textItem returns a message of plain text. It sets the optional type, which
+// llama.cpp requires in an assistant's message.
 func textItem(role chat.Role, text string) responses.ResponseInputItemUnionParam {
 	item := responses.ResponseInputItemParamOfMessage(text, responses.EasyInputMessageRole(role))
 	item.OfMessage.Type = responses.EasyInputMessageTypeMessage
@@ -162,8 +166,8 @@ func inputContent(m chat.Message) (responses.ResponseInputMessageContentListPara
 	return content, nil
 }
 
-// replayedItem keeps the id of a saved item, by which the API pairs it with
-// the reasoning before it.
+// replayedItem converts a block of an earlier assistant turn to an input item. A
+// saved item keeps its id, by which the API links it to the reasoning before it.
 func replayedItem(b adapter.Block) responses.ResponseInputItemUnionParam {
 	item := b.Saved
 	switch {

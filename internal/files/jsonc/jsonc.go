@@ -4,12 +4,14 @@ package jsonc
 
 import "strings"
 
-// Standardize returns text with spaces in place of its comments, its trailing
-// commas and the lines of a Markdown fence. Any other fault stays on its line.
+// Standardize returns text with spaces in place of its comments (//, /* */ and #),
+// its trailing commas and the lines of a Markdown fence. The result has the same
+// offsets and lines as text, so a parser reports any other syntax error at the right
+// place.
 func Standardize(text string) string {
 	out := []byte(text)
-	comma := -1   // the last token, if it is a comma after a value
-	var last byte // the first byte of the last token
+	comma := -1   // the index of the previous token, if that is a comma which may be trailing
+	var last byte // the first byte of the previous token
 	for i := 0; i < len(text); i++ {
 		if n := commentLength(text[i:]); n < 0 {
 			break
@@ -54,8 +56,8 @@ func commentLength(text string) int {
 	return 0
 }
 
-// stringEnd returns the index of the quote that closes the one at start, or else
-// that of the line's end.
+// stringEnd returns the index of the quote that closes the string at text[start]. If
+// the string is not closed, it returns the end of the line.
 func stringEnd(text string, start int) int {
 	for i := start + 1; i < len(text); i++ {
 		switch text[i] {
@@ -68,6 +70,7 @@ func stringEnd(text string, start int) int {
 	return len(text)
 }
 
+// blank overwrites text with spaces, except for its line ends.
 func blank(text []byte) {
 	for i, c := range text {
 		if c != '\n' {

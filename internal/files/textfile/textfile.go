@@ -15,7 +15,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// NewReader returns file as UTF-8, with no byte order mark.
+// NewReader returns a reader of file as UTF-8, with no byte order mark. It converts
+// UTF-16 that starts with such a mark, and passes other bytes on unchecked; see
+// [Check].
 func NewReader(file io.Reader) io.Reader {
 	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 }
@@ -23,7 +25,8 @@ func NewReader(file io.Reader) io.Reader {
 // ErrEncoding is the error for bytes that are not valid text.
 var ErrEncoding = errors.New("the text is not UTF-8, or UTF-16 with a byte order mark: save it as UTF-8")
 
-// Check returns [ErrEncoding] unless what [NewReader] gave is text.
+// Check returns [ErrEncoding] if text, which was read from [NewReader], is not valid
+// UTF-8 or has a NUL byte, as UTF-16 with no byte order mark does.
 func Check(text string) error {
 	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 		return ErrEncoding
@@ -31,8 +34,9 @@ func Check(text string) error {
 	return nil
 }
 
-// Text returns all that [NewReader] gave with \n for each line end, and the
-// error of [Check] with the number of its line.
+// Text converts the line ends of all, which was read from [NewReader], to \n. If a
+// line fails [Check], it returns the text together with an error that has the line's
+// number.
 func Text(all []byte) (string, error) {
 	text := strings.ReplaceAll(strings.ReplaceAll(string(all), "\r\n", "\n"), "\r", "\n")
 	number := 0
@@ -45,7 +49,7 @@ func Text(all []byte) (string, error) {
 	return text, nil
 }
 
-// Read returns the file at path, as [Text] does. An error names the file.
+// Read reads the file at path with [NewReader] and [Text]. An error names the file.
 func Read(path string) (string, error) {
 	data, err := os.ReadFile(path)
 	if err == nil {

@@ -10,6 +10,14 @@
 // recognises the others by shape, and escape.go finds both behind escapes. error.go and
 // copy.go clean chains of errors, and removed.go serves files that are read by another
 // process than the one that wrote them.
+//
+// A variable's value counts from 12 bytes on, or from 8 if it mixes letters and
+// digits. ACME_API_KEY and PGPASSWORD have a secret's name; TOKEN_FILE and
+// SORT_KEY=created_at do not. The unmistakable tokens are the key shapes of the main
+// providers, a bearer token, a JWT, a private key, and a URL's password, api-key or
+// signature. An error also loses whatever is labelled as a key, a random user or
+// parameter in a URL, and a long token in a message about authentication. There a
+// credential becomes the bare word REDACTED.
 package secret
 
 import (
