@@ -265,7 +265,7 @@ func bindSchema(t reflect.Type, doc []byte, opts []BindOption) (*contract, error
 	if kinds != 0 && container.Root.Takes()&kinds == 0 {
 		return nil, fmt.Errorf("%s cannot hold any value of this schema: bind it to any, or to a type of the same shape", t)
 	}
-	if err := reply.CheckFields(raw, container); err != nil {
+	if err := reply.FitContainer(raw, container); err != nil {
 		return nil, err
 	}
 	return config.named(reply.ForSchema(raw, container, config.Settings)), nil

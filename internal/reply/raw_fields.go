@@ -13,22 +13,37 @@ import (
 	"github.com/structout/structout/internal/text/jsontree"
 )
 
-// CheckFields returns an error if a struct in container has a field that no property
-// fills, beside a required property that fills no field. Either alone may be meant,
-// but the two together are one name in two spellings, and the field would stay zero.
-// It also refuses a number or a bool that would store the schema's null as an answer of zero.
-func CheckFields(raw *rawschema.Schema, container *plan.Plan) error {
-	if container.Root.Kind == plan.Any || container.Root.Kind == plan.Raw || container.Root.Type == mapOfAny {
+// FitContainer prepares container, which must not be shared, to store the values of raw.
+//
+// It returns an error if a struct in container has a field that no property fills, beside
+// a required property that fills no field. Either alone may be meant, but the two together
+// are one name in two spellings, and the field would stay zero. It also sees to it that no
+// null is stored as a zero that is an answer: see raw_null.go.
+func FitContainer(raw *rawschema.Schema, container *plan.Plan) error {
+	root := container.Root
+	if root.Kind == plan.Any || root.Kind == plan.Raw || root.Type == mapOfAny {
 		return nil
 	}
-	c := fieldChecker{index: schemadoc.NewIndex(raw.Document()), seen: map[fieldCheck]bool{}}
-	return c.check(container.Root, raw.Document())
+	c := fieldChecker{
+		index: schemadoc.NewIndex(raw.Document()), seen: map[fieldCheck]bool{},
+		refusesNull: map[*plan.Node]bool{}, needsNull: map[*plan.Node]bool{},
+	}
+	if raw.Kinds()&jsontree.Null != 0 && c.losesNull(root, raw.Document()) {
+		return fmt.Errorf("the schema allows null, which would become a zero %s: bind it to *%[1]s", root.Type)
+	}
+	if err := c.check(root, raw.Document()); err != nil {
+		return err
+	}
+	c.applyNullRefusals()
+	return nil
 }
 
-// A fieldChecker walks a Go container and a raw schema side by side, for [CheckFields].
+// A fieldChecker walks a Go container and a raw schema side by side, for [FitContainer].
 type fieldChecker struct {
 	index *schemadoc.Index
 	seen  map[fieldCheck]bool
+	// The nodes that must refuse null in some place, and those that must take it in some place.
+	refusesNull, needsNull map[*plan.Node]bool
 }
 
 // fieldCheck is a node, and the numbers of the schemas for it.
@@ -47,18 +62,21 @@ func (c *fieldChecker) check(n *plan.Node, schemas ...*jsontree.Value) error {
 	}
 	slices.Sort(numbers)
 	key := fieldCheck{n, fmt.Sprint(numbers)}
-	if len(applied) == 0 || c.seen[key] {
+	if c.seen[key] {
 		return nil
 	}
 	c.seen[key] = true
 
-	var below []*jsontree.Value
+	var below, named []*jsontree.Value // named has the schemas for particular keys of a map
 	switch {
 	case n.Kind == plan.Struct || (n.Kind == plan.JSON && n.Type.Kind() == reflect.Struct):
 		return c.checkStruct(n, applied)
 	case n.Kind == plan.Map:
 		for _, schema := range applied {
 			below = append(below, schema.Get("additionalProperties"))
+			for _, m := range slices.Concat(schema.Get("properties").AsObject(), schema.Get("patternProperties").AsObject()) {
+				named = append(named, m.Value)
+			}
 		}
 	case n.Kind == plan.Slice || n.Kind == plan.Array:
 		for _, schema := range applied {
@@ -68,27 +86,10 @@ func (c *fieldChecker) check(n *plan.Node, schemas ...*jsontree.Value) error {
 	default:
 		return nil
 	}
-	if c.losesNull(n.Elem, below) {
+	if c.losesNull(n.Elem, below...) || (named != nil && c.losesNull(n.Elem, named...)) {
 		return fmt.Errorf("the schema allows null in a %s, where it would become zero: use *%s for its elements", n.Type, n.Elem.Type)
 	}
 	return c.check(n.Elem, below...)
-}
-
-// losesNull reports whether one of schemas names null as a value, and n would store
-// that as a zero which cannot be told from an answer.
-func (c *fieldChecker) losesNull(n *plan.Node, schemas []*jsontree.Value) bool {
-	switch n.Kind {
-	case plan.Int, plan.BigInt, plan.Float, plan.Decimal, plan.Duration, plan.Bool:
-	default:
-		return false
-	}
-	return n.Nullable && slices.ContainsFunc(c.index.InPlace(schemas...), func(schema *jsontree.Value) bool {
-		if name := schema.Get("type"); name != nil {
-			kinds, _ := schemadoc.TypeKinds(name)
-			return kinds&jsontree.Null != 0 || schema.Get("nullable").IsTrue()
-		}
-		return schema.Get("nullable").IsTrue() || slices.ContainsFunc(schema.Get("enum").AsArray(), func(v *jsontree.Value) bool { return v.Is(jsontree.Null) })
-	})
 }
 
 // hasDefault reports whether one of schemas has a default other than null.
@@ -126,12 +127,15 @@ func (c *fieldChecker) checkStruct(n *plan.Node, applied []*jsontree.Value) erro
 		for _, field := range n.Object.Fields {
 			names = append(names, field.Name)
 			// Where an absent key leaves the field zero, or the tag has omitempty, zero means none already.
-			zeroIsAnswer := !field.Omittable && (required[field.Name] || c.hasDefault(filled[field.Name]))
-			if zeroIsAnswer && c.losesNull(field.Node, filled[field.Name]) {
+			schemas := filled[field.Name]
+			alwaysFilled := required[field.Name] || c.hasDefault(schemas) || (field.Default != "" && schemas != nil)
+			if field.Omittable || !alwaysFilled {
+				c.needsNull[field.Node] = c.needsNull[field.Node] || slices.ContainsFunc(c.index.InPlace(schemas...), namesNull)
+			} else if c.losesNull(field.Node, schemas...) {
 				return fmt.Errorf("the schema allows null for the field %s of %s, where it would become zero: "+
 					"make the field a *%s, or add omitempty to its json tag if zero means none", field.GoName, n.Type, field.Node.Type)
 			}
-			if err := c.check(field.Node, filled[field.Name]...); err != nil {
+			if err := c.check(field.Node, schemas...); err != nil {
 				return err
 			}
 		}

@@ -2,11 +2,15 @@ package reply_test
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
+	"math/big"
 	"math/rand/v2"
+	"net/netip"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -159,5 +163,65 @@ func TestNullThatWouldBecomeZeroIsRefused(t *testing.T) {
 		if (err == nil) != (advice == "") || !strings.Contains(fmt.Sprint(err), advice) {
 			t.Errorf("%s: got %v, want the advice %q", doc, err, advice)
 		}
+	}
+}
+
+// nullOutcome binds a T to a property with that schema, and says what becomes of null.
+func nullOutcome[T any](property string) string {
+	type holder struct {
+		V T `json:"v"`
+	}
+	b, err := structout.BindSchema[holder]([]byte(`{"type":"object","required":["v"],"properties":{"v":` + property + `}}`))
+	if err != nil {
+		return "refused by BindSchema"
+	}
+	if _, err := b.Parse(`{"v":null}`); err != nil {
+		return "refused by Parse"
+	}
+	return "stored"
+}
+
+func TestNullIsStoredOnlyWhereZeroMeansNone(t *testing.T) {
+	type point struct{ Lat, Lon float64 }
+	const text, list, object = `{"type":["string","null"]}`, `{"type":["array","null"]}`, `{"type":["object","null"]}`
+	for want, outcomes := range map[string][]string{
+		"stored": {
+			nullOutcome[string](text), nullOutcome[string](`{"enum":["a",null]}`), nullOutcome[string](`{}`),
+			nullOutcome[time.Time](text), nullOutcome[netip.Addr](text), nullOutcome[[]string](list),
+			nullOutcome[map[string]int](object), nullOutcome[*point](object), nullOutcome[any](`{}`),
+			nullOutcome[sql.NullInt64](`{"type":["integer","null"]}`),
+		},
+		"refused by BindSchema": {
+			nullOutcome[point](object), nullOutcome[[2]float64](list), nullOutcome[big.Rat](text),
+			nullOutcome[string](`{"enum":["",null]}`), nullOutcome[int](`{"anyOf":[{"type":"integer"},{"const":null}]}`),
+			nullOutcome[map[string]int](`{"properties":{"a":{"type":["integer","null"]}}}`),
+		},
+		"refused by Parse": {
+			nullOutcome[int](`{"minimum":1}`), nullOutcome[bool](`{}`), nullOutcome[point](`{"required":["Lat"]}`),
+		},
+	} {
+		for i, got := range outcomes {
+			if got != want {
+				t.Errorf("case %d of those that should be %s is %s", i, want, got)
+			}
+		}
+	}
+	if _, err := structout.BindSchema[point]([]byte(object)); err == nil || !strings.Contains(err.Error(), "bind it to *") {
+		t.Errorf("null at the root: got %v", err)
+	}
+	if got, err := bindRawTo[point](t, `{"required":["Lat"]}`).Parse(`null`); err == nil {
+		t.Errorf("null at a root with no type: got %v", got)
+	}
+	if got, err := bindRawTo[[][]int](t, `{"type":"array"}`).Parse(`[[1,null]]`); err == nil {
+		t.Errorf("null among items with no schema: got %v", got)
+	}
+	got, err := bindRawTo[[][]int](t, `{"items":`+list+`}`).Parse(`[null,[]]`)
+	if diff := cmp.Diff([][]int{nil, {}}, got); diff != "" || err != nil {
+		t.Errorf("null and an empty list: %v (-want +got):\n%s", err, diff)
+	}
+	type trip struct{ From, To point }
+	const twoUses = `{"properties":{"From":{"required":["Lat"]},"To":{"properties":{"Lat":{"type":["number","null"]}}}}}`
+	if _, err := bindRawTo[trip](t, twoUses).Parse(`{"To":{"Lat":null}}`); err != nil {
+		t.Errorf("an optional null in a struct that is used twice: %v", err)
 	}
 }
