@@ -98,7 +98,11 @@ func byKey(object *jsontree.Value) map[string]*jsontree.Value {
 // where the schema of n could not require them. loc is the path of v below the value being read.
 func (d *decoder) requireUnproven(n *plan.Node, v reflect.Value, object *jsontree.Value, loc []any) {
 	for _, omitted := range n.Unproven().Omissions(v, object) {
-		d.add(report.Issue{Problem: report.Missing, Loc: slices.Concat(loc, omitted.Loc), Input: omitted.Object.Raw})
+		problem := report.Missing
+		if omitted.KeyUnknown {
+			problem.Msg += "; UnmarshalJSON fills it from no key of this object (if it may stay unset, its json tag needs omitempty)"
+		}
+		d.add(report.Issue{Problem: problem, Loc: slices.Concat(loc, omitted.Loc), Input: omitted.Object.Raw})
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/structout/structout/internal/text/jsontree"
 )
@@ -23,25 +25,44 @@ type Unproven struct {
 type Omission struct {
 	Loc    []any
 	Object *jsontree.Value
+	// KeyUnknown says that the method reads the field from a key that no call has shown,
+	// or from none. Loc then ends with the field's own name.
+	KeyUnknown bool
 }
 
 // Omissions returns the required members that object lacks, and that left a part of v
 // zero. v is what its method has made of object.
 func (u *Unproven) Omissions(v reflect.Value, object *jsontree.Value) (found []Omission) {
+	reply := acceptedReply{value: v, object: object}
+	var unexplained []Field
 	for _, f := range u.Fields {
 		stored, given := f.in(v), member(object, f.Name)
+		if key := reply.omittedKey(f); key != "" {
+			found = append(found, Omission{Loc: []any{key}, Object: object})
+			continue
+		}
 		switch {
-		case f.isOmitted(stored, given):
-			if readsKey(v.Type(), object, f) {
-				found = append(found, Omission{[]any{f.Name}, object})
-			}
-		case given.Is(jsontree.Object | jsontree.Array):
-			if plain := try(f.Type, given.JSON()); plain.err == nil && equal(plain.value, stored) {
-				found = u.appendBelow(found, stored, given, []any{f.Name})
-			}
+		case f.holdsPlain(stored, given):
+			found = u.appendBelow(found, stored, given, []any{f.Name})
+		case !f.Tagged && !stored.IsZero() && f.holdsPlain(stored, object): // the struct only wraps the field
+			found = u.appendBelow(found, stored, object, nil)
+		case f.isOmitted(stored, nil):
+			unexplained = append(unexplained, f)
 		}
 	}
+	for _, f := range reply.unstated(unexplained) {
+		found = append(found, Omission{Loc: []any{f.Name}, Object: object, KeyUnknown: true})
+	}
 	return found
+}
+
+// holdsPlain reports whether given is an object or a list, and stored is what encoding/json makes of it.
+func (f Field) holdsPlain(stored reflect.Value, given *jsontree.Value) bool {
+	if !given.Is(jsontree.Object | jsontree.Array) {
+		return false
+	}
+	plain := try(f.Type, given.JSON())
+	return plain.err == nil && equal(plain.value, stored)
 }
 
 // appendBelow appends the omissions in v, which is what encoding/json makes of given.
@@ -54,7 +75,7 @@ func (u *Unproven) appendBelow(found []Omission, v reflect.Value, given *jsontre
 		for _, f := range u.Below[t] {
 			stored, child, loc := f.in(v), member(given, f.Name), append(slices.Clip(loc), f.Name)
 			if f.isOmitted(stored, child) {
-				found = append(found, Omission{loc, given})
+				found = append(found, Omission{Loc: loc, Object: given})
 			}
 			found = u.appendBelow(found, stored, child, loc)
 		}
@@ -90,18 +111,75 @@ func member(object *jsontree.Value, name string) *jsontree.Value {
 	return nil
 }
 
-// readsKey reports whether the method of t, which accepts object, looks at the key of f.
-func readsKey(t reflect.Type, object *jsontree.Value, f Field) bool {
-	p := &prober{typ: t, base: map[string]string{}}
-	for _, m := range object.Members {
-		p.base[m.Key] = m.Value.JSON()
-	}
-	maps.DeleteFunc(p.base, func(key, _ string) bool { return strings.EqualFold(key, f.Name) })
-	return slices.ContainsFunc(append([]string{f.ownJSON()}, kindSamples...), func(value string) bool {
-		got := p.with(f.Name, value)
-		if got.err == nil {
-			return !f.in(got.value).IsZero()
+// An acceptedReply is an object, and the struct that a method has made of it. It finds
+// out where a zero comes from by calling the method with variations of the object.
+type acceptedReply struct {
+	value  reflect.Value
+	object *jsontree.Value
+	base   map[string]string // the JSON of each member of object; nil until the first call
+}
+
+// with calls the method with the object, in which key has that value or, for "", is absent.
+func (r *acceptedReply) with(key, value string) outcome {
+	return r.withAll(map[string]string{key: value})
+}
+
+// withAll is like with, for several keys at once.
+func (r *acceptedReply) withAll(changes map[string]string) outcome {
+	if r.base == nil {
+		r.base = map[string]string{}
+		for _, m := range r.object.Members {
+			r.base[m.Key] = m.Value.JSON()
 		}
-		return p.with(controlKey, value).err == nil
+	}
+	members := maps.Clone(r.base)
+	maps.Copy(members, changes)
+	maps.DeleteFunc(members, func(_, value string) bool { return value == "" })
+	return (&prober{typ: r.value.Type()}).call(members)
+}
+
+// omittedKey returns the spelling of the name of f that the method reads, if the field is
+// zero because the object lacks that key. Otherwise it returns "".
+func (r *acceptedReply) omittedKey(f Field) string {
+	stored := f.in(r.value)
+	if !f.isOmitted(stored, nil) {
+		return ""
+	}
+	for _, key := range spellings(f) {
+		if given := member(r.object, key); f.isOmitted(stored, given) && r.readsKey(key, f) {
+			return key
+		}
+	}
+	return ""
+}
+
+// spellings returns the name of f and, if that is a Go name, its usual forms as a key.
+func spellings(f Field) []string {
+	if f.Tagged {
+		return []string{f.Name}
+	}
+	var snake []rune
+	previous := ' '
+	for _, r := range f.Name {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			snake = append(snake, '_')
+		}
+		snake, previous = append(snake, unicode.ToLower(r)), r
+	}
+	first, size := utf8.DecodeRuneInString(f.Name)
+	return slices.Compact([]string{f.Name, string(snake), string(unicode.ToLower(first)) + f.Name[size:]})
+}
+
+// readsKey reports whether the method looks at key for the field f, as it does not at an unknown key.
+func (r *acceptedReply) readsKey(key string, f Field) bool {
+	return slices.ContainsFunc(append([]string{f.ownJSON()}, kindSamples...), func(value string) bool {
+		got := r.with(key, value)
+		if got.err != nil {
+			return r.with(controlKey, value).err == nil
+		}
+		return f.isFilled(got) && !f.isFilled(r.with(controlKey, value))
 	})
 }
+
+// isFilled reports whether the method has accepted its input, and given the field a value other than zero.
+func (f Field) isFilled(o outcome) bool { return o.err == nil && !f.in(o.value).IsZero() }

@@ -270,12 +270,12 @@ func (n *Node) Unproven() *jsonmethod.Unproven {
 	return n.unproven
 }
 
-// unprovenFields returns the tagged members whose form shape, which may be nil, does not give.
+// unprovenFields returns the members whose form shape, which may be nil, does not give.
 func (c *compiler) unprovenFields(members []member, shape *jsonmethod.Shape) *jsonmethod.Unproven {
 	u := &jsonmethod.Unproven{Below: map[reflect.Type][]jsonmethod.Field{}}
 	for i, field := range c.probeFields(members) {
 		isProven := shape != nil && shape.Forms[i].Reading != jsonmethod.Unknown && shape.Forms[i].Reading != jsonmethod.Unread
-		if field.Tagged && !isProven {
+		if !isProven {
 			u.Fields = append(u.Fields, field)
 			c.addPlainStructs(u.Below, field.Type)
 		}
