@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
+	"github.com/structout/structout/internal/text/ascii"
 	"github.com/structout/structout/internal/text/coerce"
 	"github.com/structout/structout/internal/text/jsontree"
 	"github.com/structout/structout/internal/text/report"
@@ -34,28 +37,40 @@ var (
 	blank = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:[_.]{3,}|…)\W?$`)
 	})
-	// A label, such as "<name>" or "string", may stand there too, or may be a real value.
+	// A label, such as "<name>" or "{name}", may stand there too, or may be a real value.
 	label = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:<[^<>]+>|\{\{?[\w ]+\}\}?|(?i:string|str|integer|int|number|float|boolean|bool))$`)
+		return regexp.MustCompile(`^(?:<[^<>]+>|\{\{?[\w ]+\}\}?)$`)
 	})
+	// The name of a type is a label too.
+	typeLabels = []string{"string", "str", "integer", "int", "number", "float", "boolean", "bool"}
 )
+
+// maxTemplateSize is the size of the largest value that may only show the format.
+const maxTemplateSize = 16 << 10
+
+func isZeroText(text string) bool {
+	return text == "" || text == "0" || text == "0.0" || text == "false" || text == "null"
+}
+
+func isTypeLabel(text string) bool {
+	return slices.ContainsFunc(typeLabels, func(name string) bool { return len(name) == len(text) && strings.EqualFold(name, text) })
+}
 
 // scalarCounts counts the scalars of a value by what they are. Zero values are not counted.
 type scalarCounts struct{ blanks, labels, placeholders, values int }
 
 func countScalars(json string) (n scalarCounts) {
-	const maxTemplateSize = 16 << 10
 	if len(json) > maxTemplateSize {
 		return scalarCounts{values: 1}
 	}
 	eachScalar("", jsontree.Tree(json), func(key string, v *jsontree.Value) {
 		switch {
-		case slices.Contains([]string{"", "0", "0.0", "false", "null"}, v.Text):
+		case isZeroText(v.Text):
 		case blank().MatchString(v.Text):
 			n.blanks++
 		case isPlaceholder(key, v.Text):
 			n.placeholders++
-		case label().MatchString(v.Text):
+		case isTypeLabel(v.Text), label().MatchString(v.Text):
 			n.labels++
 		default:
 			n.values++
@@ -64,8 +79,38 @@ func countScalars(json string) (n scalarCounts) {
 	return n
 }
 
+// hasPlainValue is a quick test, with no tree and no pattern. If it is true, countScalars
+// counts a value in json. Blanks, placeholders and labels start with punctuation, unless
+// they name a type.
+func hasPlainValue(json string) bool {
+	for i := 0; i < len(json); i++ {
+		var text string
+		switch c := json[i]; {
+		case c == '"':
+			end, _ := jsontree.QuoteEnd(json, i+1)
+			if ascii.At(json, jsontree.SkipSpace(json, end+1)) != ':' {
+				text = jsontree.Unescape(json[i+1 : end])
+			}
+			i = end
+		case ascii.IsAlphanumeric(c) || c == '-':
+			text = json[i:jsontree.WordEnd(json, i)]
+			i += len(text) - 1
+		default:
+			continue
+		}
+		first, _ := utf8.DecodeRuneInString(text)
+		if (unicode.IsLetter(first) || unicode.IsDigit(first)) && !isZeroText(text) && !isTypeLabel(text) {
+			return true
+		}
+	}
+	return false
+}
+
 // isTemplate reports whether json, which fits, only shows the format.
 func isTemplate(json string) bool {
+	if hasPlainValue(json) {
+		return false
+	}
 	n := countScalars(json)
 	return n.values == 0 && (n.blanks+n.placeholders > 0 || n.labels > 1)
 }
@@ -96,6 +141,9 @@ func (s *search) isEchoOfFormat(a *attempt) bool {
 	}
 	if len(a.verdict.Issues) > 0 && a.verdict.Issues[0].Type == schemaEcho.Type {
 		return true
+	}
+	if hasPlainValue(a.JSON) {
+		return false
 	}
 	n := countScalars(a.JSON)
 	return n.values == 0 && n.blanks+n.labels+n.placeholders > 0

@@ -92,6 +92,9 @@ func isPlaceholder(key, text string) bool {
 // isUnfilled reports whether json is a template that is not filled in, wholly or in good
 // part. It is quick for a value with no placeholder.
 func isUnfilled(json string) bool {
+	if len(json) > maxTemplateSize {
+		return false
+	}
 	// A search that starts with a quote is slow in JSON, so look without it first.
 	has := func(start string) bool { return strings.Contains(json, start[1:]) && strings.Contains(json, start) }
 	if !slices.ContainsFunc([]string{`"___`, `"...`, `"…`, `"<`, `"[`, `"\u003`}, has) {

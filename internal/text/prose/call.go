@@ -98,7 +98,16 @@ func (f *Finder) Call() (name string, ok bool) {
 	if strings.TrimSpace(before) == "" {
 		return "", false
 	}
-	afterCallTag := strings.Contains(before, "<tool_call>") || strings.Contains(before, "[TOOL_CALLS]")
+	// A sentence lacks the first or the last byte of most markers, which spares the search.
+	marked := f.text[from : f.pos+1]
+	var hasByte [256]bool
+	for i := range len(marked) {
+		hasByte[marked[i]] = true
+	}
+	has := func(marker string) bool {
+		return hasByte[marker[0]] && hasByte[marker[len(marker)-1]] && strings.Contains(marked, marker)
+	}
+	afterCallTag := has("<tool_call>") || has("[TOOL_CALLS]")
 	if afterCallTag && onlyName().MatchString(f.text[f.pos:min(f.pos+window, len(f.text))]) {
 		return "", true
 	}
@@ -106,7 +115,7 @@ func (f *Finder) Call() (name string, ok bool) {
 		return name, true
 	}
 	for _, mark := range callMarks {
-		if !strings.Contains(f.text[from:f.pos+1], mark.marker) {
+		if !has(mark.marker) {
 			continue
 		}
 		const maxTries = 1 << 12 // a pattern costs a hundred times a plain scan

@@ -72,8 +72,9 @@ func (f *Finder) Next() (Event, int) {
 }
 
 // Skipped lists the kinds of text that were passed over, such as fences and
-// reasoning, each with the offset where it was first seen.
-func (f *Finder) Skipped() []Edit { return slices.Clone(f.skipped[:f.skippedCount]) }
+// reasoning, each with the offset where it was first seen. The list is valid until the
+// Finder moves.
+func (f *Finder) Skipped() []Edit { return f.skipped[:f.skippedCount:f.skippedCount] }
 
 // Err returns a fault that rules out every candidate, or nil. Call it after [End].
 func (f *Finder) Err() *Error {

@@ -136,7 +136,10 @@ func (rp *Repairer) Advance(text string, final bool) (whole bool, err *Error) {
 	// Grow doubles the buffer, where appending would add a quarter.
 	rp.out.Grow(min(len(text)-rp.pos, 64))
 	for rp.err == nil && rp.expect != expectNothing && rp.pos < len(text) {
-		if !rp.step(text, final) {
+		if rp.canCopyRun() {
+			rp.copyRun(text)
+		}
+		if rp.pos == len(text) || !rp.step(text, final) {
 			break
 		}
 	}
@@ -368,7 +371,7 @@ func (rp *Repairer) word(text string, final bool) bool {
 			return rp.unexpected()
 		}
 		rp.edit(EditPythonLiteral, rp.pos)
-		word = strings.Replace(strings.ToLower(word), "none", "null", 1)
+		word = literals[slices.Index(literals, word)-len(literals)/2]
 	default:
 		if first := ascii.At(word, 0); first != '-' && !ascii.IsDigit(first) {
 			return rp.unexpected()
@@ -384,7 +387,7 @@ func (rp *Repairer) word(text string, final bool) bool {
 	return true
 }
 
-// literals are the words that stand for a value, in JSON and in Python.
+// literals are the words that stand for a value, in JSON and then, in the same order, in Python.
 var literals = []string{"true", "false", "null", "True", "False", "None"}
 
 // mayGrow reports whether more text could make word a number or a literal.
@@ -418,7 +421,9 @@ func (rp *Repairer) bareKey(text string) bool {
 	}
 	rp.edit(EditUnquotedKey, rp.pos)
 	rp.writeComma()
-	rp.out.WriteString(`"` + text[rp.pos:rp.wordEnd] + `"`)
+	rp.out.WriteByte('"')
+	rp.out.WriteString(text[rp.pos:rp.wordEnd])
+	rp.out.WriteByte('"')
 	rp.keyIsBare = true
 	rp.pos, rp.expect = rp.wordEnd, expectColon
 	return true
@@ -426,6 +431,9 @@ func (rp *Repairer) bareKey(text string) bool {
 
 func (rp *Repairer) edit(kind string, offset int) {
 	if len(rp.Edits) < maxEdits {
+		if len(rp.Edits) == cap(rp.Edits) {
+			rp.Edits = slices.Grow(rp.Edits, len(rp.Edits)) // appending would add only a quarter
+		}
 		rp.Edits = append(rp.Edits, Edit{kind, offset})
 	}
 }

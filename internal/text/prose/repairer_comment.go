@@ -22,6 +22,9 @@ var (
 	denies = lazyregexp.New(`(?i)\b(no|none|nothing)\b`)
 )
 
+// omissionCues has a word of each English match of leavesOut, leavesOutMembers and endsEarly.
+var omissionCues = newCueSet("so brevity more other etc additional rest remaining omitted further similar repeat continue same snip truncated elided here")
+
 // openComment starts a comment inside a container: /* */, // or #.
 func (rp *Repairer) openComment(text string) bool {
 	rest := text[rp.pos:]
@@ -79,9 +82,8 @@ func (rp *Repairer) checkComment(text, words string, isBlock bool) bool {
 	endsWithEllipsis := strings.HasSuffix(words, "...") || strings.HasSuffix(words, "…")
 	mayReplaceLast := (inList && standsAlone) || (endsWithEllipsis && onOwnLine)
 	const maxLen = 200 // the patterns are slow, and a longer comment is a remark
-	matches := func(pattern func() *regexp.Regexp, s string) bool {
-		return len(words) <= maxLen && pattern().MatchString(s)
-	}
+	mayMatch := len(words) <= maxLen && (omissionCues.foundIn(words) || strings.ContainsAny(words, "省其更"))
+	matches := func(pattern func() *regexp.Regexp, s string) bool { return mayMatch && pattern().MatchString(s) }
 	phrase := strings.TrimRight(words, ".…")
 	switch {
 	case inList && (startsWithEllipsis || endsWithEllipsis || matches(leavesOut, words)),

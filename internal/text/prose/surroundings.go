@@ -146,8 +146,11 @@ const (
 	iWill     = `i(?: will|'ll|’ll| would)`
 )
 
-// hypotheticalHints holds words of which each match of awaitsInput or madeUp has one.
-var hypotheticalHints = strings.Split(sendVerbs+"|receive|have your|hypothetical|ficti|made-up|dummy|placeholder", "|")
+// Each match of awaitsInput or madeUp has one of hypotheticalCues, and one of hypotheticalHints.
+var (
+	hypotheticalCues  = newCueSet("once when after if soon please could can kindly will ll would hypothetical ficti made dummy placeholder")
+	hypotheticalHints = strings.Split(sendVerbs+"|receive|have your|hypothetical|ficti|made-up|dummy|placeholder", "|")
+)
 
 // isHypothetical reports whether leadIn, the text before a value, introduces an example
 // of an answer that the model cannot give yet. Its last sentence decides. It holds for the
@@ -158,13 +161,12 @@ var hypotheticalHints = strings.Split(sendVerbs+"|receive|have your|hypothetical
 //	For example:
 //	Please send the rest. For now, the result is:
 func isHypothetical(leadIn string) bool {
-	const minLength = 10 // of any of the phrases
-	if len(leadIn) < minLength {
-		return false
+	if !hypotheticalCues.foundIn(leadIn) {
+		return false // most replies end here, before any pattern is run
 	}
 	leadIn = strings.ToLower(leadIn)
 	if !slices.ContainsFunc(hypotheticalHints, func(hint string) bool { return strings.Contains(leadIn, hint) }) {
-		return false // most replies end here, before any pattern is run
+		return false
 	}
 	if fence := strings.LastIndex(leadIn, "```"); fence >= 0 && fenceAtEnd().MatchString(leadIn[fence:]) {
 		leadIn = leadIn[:fence]

@@ -24,7 +24,10 @@ const bars = "|｜"
 // prefixSize returns the size of the prefix that s starts with: a namespace such
 // as "mm:", or a word between bars such as "｜DSML｜".
 func prefixSize(s string) int {
-	rest := strings.TrimLeft(s, bars)
+	rest := s
+	if !ascii.IsLetter(ascii.At(s, 0)) {
+		rest = strings.TrimLeft(s, bars)
+	}
 	inBars := len(rest) < len(s)
 	size := identifierEnd(rest, 0)
 	after := rest[size:]
@@ -111,6 +114,9 @@ func markupTags(text string) iter.Seq[markupTag] {
 // lastOpeningTag returns the last tag of text. ok is false if there is none, or if it is
 // a closing tag, closes itself, or is only mentioned.
 func lastOpeningTag(text string) (_ markupTag, ok bool) {
+	if !strings.Contains(text, ">") { // a search forwards is much faster than one backwards
+		return markupTag{}, false
+	}
 	end := strings.LastIndexByte(text, '>') + 1
 	start := strings.LastIndexByte(text[:end], '<')
 	if start < 0 || strings.IndexByte(text[start:], '>') != end-start-1 {
