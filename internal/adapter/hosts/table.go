@@ -105,7 +105,7 @@ const mistralModels = `(open-)?(mi[sx]|code|dev|magi|mini|pix|vox)s?tral`
 var anySchema schema.Dialect
 
 // table is read from the top, and the first row that matches decides.
-// docs/providers.md gives the evidence.
+// The comments on the hosts in package openaiwire say what the rows rest on.
 var table = sync.OnceValue(func() []row {
 	return []row{
 		{"", regexp.MustCompile(`(^|/)ft:|\.ft-`), andBelow, schema.Basic, ""},
