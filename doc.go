@@ -22,6 +22,7 @@
 // of go-playground/validator and the jsonschema tags those of invopop/jsonschema;
 // both reach the schema, and both are enforced. A type's own UnmarshalJSON,
 // UnmarshalText and Validate methods run at any depth. [OneOf] declares a union.
+// [Bind] has the rules in full.
 //
 // Fences, prose and reasoning blocks are skipped, and syntax errors are repaired if
 // only one repair is possible. [Binding.Inspect] lists each repair. A reply that is

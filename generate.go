@@ -23,6 +23,80 @@ import (
 // Generate asks m for a T, runs the tools that m calls, and re-prompts it until a
 // value fits. It always returns either a checked value or an error. It does not
 // modify messages.
+//
+// # How a run can end
+//
+//   - [*UnexpectedModelBehaviorError]: the re-prompts ran out. For the output, it
+//     wraps a [*ToolRetryError], which wraps the last failure, such as a
+//     [*StructuredOutputParsingError] around a [*ValidationError].
+//   - The failure itself, if the output's [ErrorPolicy] does not re-prompt it.
+//   - [*RefusalError], [ErrTokenLimit] or [ErrLimit]. A reply that a token limit cut
+//     off is not read, even if it would parse.
+//   - [*PendingError] or [*DirectReturnError], from a tool.
+//   - The model's error or the context's, if the exchange failed.
+//   - An error from Check, a tool or a hook, as it is, or one that wraps a fatal error
+//     from a method of T. A panic becomes an error with its stack.
+//
+// Only a normal finish reason can mean that there is no value; see [chat.Finish].
+// After an unknown one, an empty answer ends the run with [ErrNoOutput], and a call to
+// an ordinary tool with empty arguments is re-prompted while no call of that reply
+// runs.
+//
+// # The conversation
+//
+// However a run ends, this is true of what it adds to [Result.Messages]:
+//
+//   - It only appends. Instructions, tools and earlier messages never change between
+//     attempts.
+//   - Every call has exactly one answer, right after its message and in the order of
+//     the calls. If more than 20 calls of a reply fail in the same way, the rest are
+//     answered with "Not executed."
+//   - Every call has an id of its own. One that is empty or already in the
+//     conversation is replaced.
+//   - A re-prompt answers the call, or is a user message if there was none, and has
+//     IsError set. Where a shorter answer would fit too, it ends by asking for the
+//     whole answer.
+//   - An empty reply is left out, since providers refuse it. It is still in
+//     [Result.Attempts].
+//
+// If the model should have called the output's tool and wrote text, a valid value in
+// that text is accepted. Text beside a tool call is never the output, but an answer
+// beside a call to no_answer contradicts it, and is re-prompted.
+//
+// # Doubts
+//
+// An answer that fits is in doubt if reading it would drop or change something that
+// may be meant. The run then asks the model, in an ordinary re-prompt that the policy
+// sees and that counts. This applies to the arguments of tools too. These are in
+// doubt:
+//
+//   - An unknown key that resembles an absent field, names an absent field of the
+//     object around it or inside it, or has a value that would fit an absent field. A
+//     key whose value is null or empty is never in doubt.
+//   - An object that has unknown keys, and gives none of its fields a value.
+//   - A string with a call's markup, a stray control code, or a backslash with two
+//     readings.
+//   - After a re-prompt, an answer that has lost parts that had no error.
+//
+// Under [NoRepair] and [Strict] only the last applies. A schema with
+// "additionalProperties": true is not asked about a key that merely has a fitting
+// value, or about an object with only unknown keys.
+//
+// The same answer again is taken as meant. But two answers are never accepted: one
+// that holds nothing but the parts that were wrong, and one whose only content is an
+// object or a list under an unknown key. If there are more doubts than a re-prompt
+// shows, the rest are settled only if the whole answer comes again unchanged.
+//
+// To find what was lost, items are paired by their content and members by their keys.
+// A rejected reply counts even if its syntax was broken, [StopEarly] cut it, or it
+// came in several calls. After an error with no place, every part counts as right.
+// Nothing is lost if the new answer drops the wrong items and keeps at least as many
+// others, is shorter after an error about its length, is an unrelated value, or
+// answers a new message of the user's.
+//
+// The conversation is the only state, so a [Reader], [Resume] and a stored
+// conversation all decide alike. Its rejected replies are parsed again, which calls
+// Validate methods but never ValidateContext or Check.
 func Generate[T any](ctx context.Context, m chat.Model, out Output[T], messages []chat.Message, opts ...RunOption) (*Result[T], error) {
 	res, err := newRun(m, untypedOutput(out), messages, opts).execute(ctx)
 	return typedResult[T](res), err

@@ -17,6 +17,11 @@ import (
 // If again is true, the model is sent message, or the default text if message is
 // empty. Otherwise the run ends with err. A nil policy is the same as
 // Reprompt(true).
+//
+// The policy is given a [*StructuredOutputParsingError] for a reply that does not fit,
+// a [*MultipleStructuredOutputsError] for several outputs, an error that wraps
+// [ErrNoOutput] for none, a [*ModelRetry] for an unknown tool, and Check's error as it
+// is.
 type ErrorPolicy func(err error) (message string, again bool)
 
 // Reprompt returns a policy that re-prompts every failure with the default text if

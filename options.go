@@ -92,13 +92,24 @@ func ForbidExtra() BindOption {
 	return bindOption(func(c *bindConfig) { c.ForbidExtra = true })
 }
 
-// OneOf makes the interface type I a union of the types of variants. Only their
-// types matter, not their values. It applies to the bound type and to every field of
-// type I, except that OneOf[any] applies only to the bound type.
+// OneOf makes the interface type I a union of the types of variants. Only their types
+// matter, not their values. It applies to the bound type and to every field of type I,
+// except that OneOf[any] applies only to the bound type.
 //
-// A reply's variant is chosen by the name of the tool that it calls, or by a field
-// for which each variant has a different constant. Failing both, exactly one variant
-// must fit.
+// The first of these that applies picks a reply's variant:
+//
+//   - The name of the tool that it calls. At the root, each variant can be a tool.
+//   - A field that has different allowed values in each variant.
+//   - The variant that fits. If several do, the one that ignores the fewest keys wins,
+//     and then one that needs no repair. A tie wraps [ErrAmbiguous]. Under [Strict],
+//     any two that fit are a tie.
+//
+// A reply is meant as the variant that knows most of its keys, and gets that variant's
+// errors. So a bad Dog{name, breed} does not pass as a Cat{name}, nor as a variant
+// whose fields are all optional.
+//
+// In native output, variants at the root that look alike are sent as {"kind": "Cat",
+// "data": {…}}. In a field, they need a field of their own that tells them apart.
 func OneOf[I any](variants ...I) BindOption {
 	union := reflect.TypeFor[I]()
 	return BindOption{func(c *bindConfig) error {
@@ -129,6 +140,10 @@ func OneOf[I any](variants ...I) BindOption {
 // gives each value a label. The model then writes a label, which is read as the
 // value that has it. If E has a method Description() string, the schema shows that
 // text beside each label.
+//
+// Enum takes the place of E's Values method, and it is an error to give no values. If
+// there are more labels than a provider's strict mode takes, a run falls back as
+// [Result.Fallback] says. The labels are enforced either way.
 func Enum[E comparable](values ...E) BindOption {
 	list := reflect.ValueOf(slices.Clone(values))
 	return BindOption{func(c *bindConfig) error {
@@ -178,6 +193,11 @@ func (o BindOption) Describe(descriptions ...string) BindOption {
 //
 // convert may run more than once for a value, and on a reply that is then refused.
 // If W is a pointer, the value may be null, and convert then gets nil.
+//
+// ReadAs overrides the built-in reading of T. The result must pass T's own Validate,
+// Values and Valid methods, and the validate tags inside it. ReadAs cannot reach into
+// a type that has an UnmarshalJSON method; where the schema would show it there,
+// [Bind] returns an error.
 func ReadAs[T, W any](convert func(W) (T, error)) BindOption {
 	store := func(written, v reflect.Value) error {
 		value, err := convert(*written.Addr().Interface().(*W))
@@ -213,6 +233,19 @@ func WithRule(tag, message string, check validator.Func) BindOption {
 // WithValidator uses what was registered with v: its rules, aliases, custom type
 // functions, struct-level checks and tag name. It does not modify v. Register
 // everything before binding.
+//
+//   - Aliases and map rules are written out, so the schema shows their rules.
+//   - A rule runs once its struct is whole. Its Parent and Top are that struct, and
+//     its context is empty.
+//   - A custom type function gives the value that the rules see. The types that [Bind]
+//     knows need none.
+//   - A struct-level check runs once the struct's fields fit, and each of its errors
+//     stands at its field's place. The validator must know every rule in that struct's
+//     tags.
+//   - required, bounds, oneof and unique keep their meaning even if v redefines them.
+//
+// For a rule that structout does not know, the model reads "Input should satisfy the
+// rule 'name'". [WithRule] gives it a sentence.
 func WithValidator(v *validator.Validate) BindOption {
 	return BindOption{func(c *bindConfig) error {
 		c.rules.Validator = v
@@ -238,6 +271,10 @@ func WithTagName(name string) BindOption {
 
 // WithDocument gives [BindSchema] the schema that a $ref to url refers to. Nothing
 // is ever loaded from a file or the network.
+//
+// url may be relative to the schema, and the document is also found by its own $id.
+// [Binding.Schema] holds what is used of it under $defs. The drafts' metaschemas are
+// built in.
 func WithDocument(url string, doc []byte) BindOption {
 	return bindOption(func(c *bindConfig) {
 		if c.documents == nil {
@@ -281,7 +318,8 @@ func MaxDepth(n int) BindOption {
 
 // MaxSchemaBytes sets the length above which [BindSchema] refuses a schema,
 // together with its documents, with [ErrLimit]. The default is 8 MiB, which also
-// allows some 50,000 subschemas; a higher limit allows more in proportion.
+// allows some 50,000 subschemas; a higher limit allows more in proportion. Very long
+// paths, and thousands of ids, anchors or references outside $defs, count for more.
 func MaxSchemaBytes(n int) BindOption {
 	return BindOption{func(c *bindConfig) error {
 		c.schemaLimits.Bytes = n
@@ -307,6 +345,10 @@ func MaxSchemaDepth(n int) BindOption {
 
 // MaxPatternBytes sets the length above which [BindSchema] refuses a pattern
 // with [ErrLimit]. The default is 64 KiB, which is also the limit in a Go tag.
+//
+// All the patterns of a schema together may have eight times as much. Nested groups,
+// and wide classes under (?i), count for more than their length, since they are slow
+// to compile.
 func MaxPatternBytes(n int) BindOption {
 	return BindOption{func(c *bindConfig) error {
 		c.schemaLimits.PatternBytes = n
@@ -368,6 +410,14 @@ func WithCache(cache chat.Cache) RunOption {
 }
 
 // WithTools adds tools that the model may call before it answers.
+//
+// If a reply has an output beside other calls, the calls run. A valid output ends the
+// run if they all succeed. If one fails or is denied, the model must answer again,
+// since it wrote the value without knowing that. An invalid output is re-prompted.
+//
+// A model that calls an unknown tool is told the real names, under the output's policy
+// and count. An error that ends the run starts no further call, and its text is not
+// put in the conversation.
 func WithTools(tools ...Tool) RunOption {
 	tools = slices.Clone(tools)
 	return RunOption{func(c *runConfig) { c.tools = append(c.tools, tools...) }}
@@ -386,6 +436,20 @@ func WithHooks(hooks ...Hooks) RunOption {
 // Resume continues a run that a [*PendingError] paused. Give the run the paused
 // messages, and the same output and tools. There must be a decision for each pending
 // call and for no other call; otherwise the run fails before any tool runs.
+//
+// Calls that already ran are not run again. Counts, usage and attempts start afresh. A
+// valid output beside the pending calls is checked again, and is returned with no
+// model call if they all succeed and no message was added. To give paused messages to
+// a run without Resume is an error.
+//
+// The messages are trusted. A pending call's arguments are checked against the tool's
+// schema again, but nothing shows that they are the ones that were approved.
+//
+// Any model can resume the run, since each pending call has the [chat.ToolCall.Form]
+// in which it was written. Keep that field if you store messages in a shape of your
+// own. A call with no Form is read in the current model's form or, if it does not fit
+// that, in the others. If two forms give different values, approving the call is an
+// error and nothing runs.
 func Resume(byCallID map[string]Decision) RunOption {
 	byCallID = maps.Clone(byCallID)
 	return RunOption{func(c *runConfig) { c.decisions = byCallID }}
@@ -413,6 +477,31 @@ func RawToolErrors() RunOption {
 // again. The model answers with a path and a new value for each error. It does so by
 // calling the tool correct_answer or, if the output is text, as text. The whole
 // value is then checked again.
+//
+//		{"corrections": [{"path": "rows.17.qty", "value": 4}, {"path": "rows.90", "remove": true}]}
+//
+//	  - A path is a place in the rejected value, so removing a row does not shift the
+//	    other paths of that reply. A path that leads nowhere, overlaps another or may
+//	    mean two keys is explained to the model, which counts as a re-prompt.
+//	  - Corrections apply all or none, and add up over rounds. They are repaired as the
+//	    output's replies are. In a dialect, an object or a list is written as JSON in a
+//	    string.
+//	  - A correction may change a place that had no error, since an error may have its
+//	    cause elsewhere. [Attempt.Corrected] lists each place. A round that mends no
+//	    error changes nothing, and one that drops a whole list or object is asked about.
+//	  - Corrections reach only the model's last value. After a value that could not be
+//	    read, they are refused.
+//	  - A stream shows no partial values while corrections arrive.
+//
+// A whole value is always accepted too. It is asked for if corrections would take more
+// than two thirds of its length, if there are over 200 errors, if an error has no
+// place, or if the output is text and has a key "corrections". It is also asked for
+// after an empty list of corrections, so that the model can still decline. A message
+// from an [ErrorPolicy] replaces the request for corrections.
+//
+// The tool is offered from the first request, so a provider's cache stays valid. With
+// native output the request's format changes instead, unless the request is marked for
+// the cache and the model takes tools beside a format.
 func Corrections() RunOption {
 	return RunOption{func(c *runConfig) { c.corrections = true }}
 }
@@ -426,6 +515,14 @@ func Corrections() RunOption {
 // value that corrects it, which is accepted without this option, or a call to
 // another tool. Text is stopped only if the request offers no tool. With
 // [Corrections], a value whose error can be corrected is read to its end.
+//
+// A reply is not stopped once it has called another tool, or once its value has ended.
+// One that falls into endless white space, or endless \n in a string, is stopped, and
+// a whole value that came before is kept.
+//
+// What had arrived stays in the conversation as assistant text, even if it was a call,
+// because providers want reasoning blocks and signatures beside a call and send those
+// last.
 func StopEarly() RunOption {
 	return RunOption{func(c *runConfig) { c.stopEarly = true }}
 }
@@ -445,8 +542,8 @@ func MaxModelCalls(n int) RunOption {
 // MaxTotalTokens limits a run to n tokens of input and output. Once they are used,
 // the run ends with [ErrLimit] instead of calling the model again. The reply that
 // goes over the budget is still read, so a value that was paid for is returned. If a
-// call reports no usage, its tokens are estimated. The count continues after
-// [Resume].
+// call reports no usage, it counts a token for every four bytes sent and
+// received. The count continues after [Resume].
 func MaxTotalTokens(n int) RunOption {
 	return RunOption{func(c *runConfig) { c.maxTotalTokens = n }}
 }

@@ -50,15 +50,20 @@ type ToolOutput[T any] struct {
 	// Check sees each value that fits. A [*ModelRetry] from it goes to
 	// HandleErrors, and may name a place; join several with errors.Join. Any
 	// other error ends the run.
+	//
+	// Other errors that are joined with a ModelRetry are dropped, unless one is fatal
+	// as [Binding.ParseContext] describes.
 	Check func(context.Context, T) error
 	// ToolMessageContent answers the accepted call. The default is
 	// "Returning structured response: " and the value as JSON.
 	ToolMessageContent string
 	// AllowDecline lets the model decline with a reason, in place of inventing
-	// data. The run then ends with a [*RefusalError].
+	// data, by calling decline_to_answer. The run then ends with a [*RefusalError].
 	AllowDecline bool
-	// Optional lets the model say that there is no value. Check then sees the
-	// zero T, and the result is marked Absent.
+	// Optional lets the model say that there is no value, by calling no_answer. An
+	// empty or null reply counts as that too. Check then sees the zero T, and the
+	// result is marked Absent. Without Optional, the value is never null, even if T is
+	// a pointer.
 	Optional bool
 }
 

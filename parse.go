@@ -38,6 +38,53 @@ func Parse[T any](reply string, opts ...BindOption) (T, error) {
 //
 // Strings in the value may share memory with reply, unless reply is long and the
 // value is only a small part of it.
+//
+// # What is refused
+//
+// [Repair] lists what is repaired. If the text is not one JSON value, the error has
+// the type "json_invalid", and its message gives the line, the column and an excerpt.
+// It wraps [ErrNoJSON], [ErrTruncated], [ErrAmbiguous] or [ErrLimit] where one
+// applies. A piece of a broken or cut-off value is never taken for the answer. These
+// are refused too:
+//
+//   - Syntax with no one repair: a bare word, stray quotes, NaN, 1,234, invalid UTF-8,
+//     half a surrogate pair, or a surplus bracket with members after it.
+//   - An ellipsis or a comment in place of items or members, such as "48 more" or
+//     "other fields unchanged".
+//   - A call to another tool, written as text. It is never run, and the error has the
+//     type "tool_call_as_text".
+//   - A copy of the schema ("schema_echo"), or the answer inside a copy of its schema,
+//     whose "title" would pass for a field.
+//   - A value that the reply only shows: in a quotation, as an example of what the
+//     model would say, in a tag such as <search>, as a member of YAML, or amid prose
+//     with placeholders such as "<city_name>".
+//   - A value that another in the reply contradicts, even if that one is broken or
+//     does not fit. A later value that changes only what was wrong in an earlier one
+//     is accepted. Reasoning, templates and unrelated JSON contradict nothing.
+//   - An object that fits only because its keys are ignored, such as {"filters":
+//     {"query": "oak"}} or {"error": "…"} where every field is optional.
+//   - A value that is in doubt, which a run would ask about; see [Generate]. But an
+//     unknown key is ignored if the only sign is that its value would fit an absent
+//     field.
+//
+// Valid JSON that fits is otherwise returned as it is, unless it needs the repair
+// "unwrapped", "tool_call", "key_case" or "backslash".
+//
+// # Coercion
+//
+// The grammars are pydantic's: " +1_000.0" is an integer, ".5" is a number, and "yes",
+// "off", 1 and 0 are booleans. 3.0 and 1e3 are integers. Nothing passes through a
+// float on its way to an integer.
+//
+// These are errors: hex, fractions and digits outside ASCII; NaN and infinity;
+// "25.000" for an integer, since the point may group thousands; a number or a bool for
+// a string; a bool for a number; "null" for null; and one item for a list.
+//
+// # Cost
+//
+// Time and memory are linear in the reply. A recursive type costs its depth times more
+// if it has an UnmarshalJSON method, or if a schema method adds a rule that holds a
+// $ref or repairs a value at each level.
 func (b *Binding[T]) Parse(reply string) (T, error) {
 	return b.ParseContext(context.Background(), reply)
 }
@@ -61,6 +108,29 @@ func (b *Binding[T]) Parse(reply string) (T, error) {
 //
 // An error whose Fatal method returns false goes to the model, with the failure
 // that it wraps.
+//
+// The same errors end a run when they come from a Validate or Unmarshal method. The
+// failures that are recognised are those of a connection, a lookup, an HTTP or gRPC
+// request, a model's provider, an operation on a file, database/sql, and the drivers
+// for PostgreSQL, MySQL, SQLite, SQL Server, MongoDB and Redis. So is a text that
+// tells of a failed connection or has a SQLSTATE, unless it is in quotes. An address
+// that does not parse, fs.ErrNotExist alone, sql.ErrNoRows and redis.Nil go to the
+// model.
+//
+// # When ValidateContext runs
+//
+//   - It runs even if other parts of the answer are wrong. It skips a value that is
+//     absent, null or has an error inside, and the items past a list's maximum.
+//   - It never runs on a variant that a union rejects, on a stream's partial values,
+//     or on a reply that [StopEarly] cut.
+//   - Tags and Validate must pass both before and after it writes. So a rule that
+//     needs what was written belongs in the parent's ValidateContext.
+//   - The methods of embedded structs all run, unless the outer struct has its own.
+//   - Inside a type with UnmarshalJSON, those of exported fields run, but not those
+//     behind an interface. The same holds for a type that [ReadAs] makes, unless the
+//     type that it is read as has such methods, which then run instead.
+//
+// A type that has the method anywhere is decoded twice. Other types pay nothing.
 func (b *Binding[T]) ParseContext(ctx context.Context, text string) (T, error) {
 	if !b.untyped().isBound() || b.contract.HasContextMethods() {
 		p, err := b.untyped().inspect(ctx, text)
@@ -83,17 +153,70 @@ func (b *Binding[T]) Inspect(reply string) (T, []Repair, error) {
 	return typed[T](p.value), p.repairs, err
 }
 
-// Repair is one change that was made to a reply to read it.
+// Repair is one change that was made to a reply to read it. A repair is made only
+// where the reply has one reading. It invents no value and loses none.
+//
+// # Kinds that find the value
+//
+//   - "bom", "fence", "prose": the value is taken out of the text around it. A scalar
+//     must stand alone: in its fence, on its line, or before an end token. A {}, a [1]
+//     or a template in the middle of a sentence is not taken.
+//   - "think": reasoning is skipped, even if only its closing tag marks it. The tags
+//     are think, thinking, thought, thoughts, reasoning and scratchpad, with any
+//     prefix, and the special tokens of open models.
+//   - "candidates": of several values, the one that fits is taken, unless another
+//     contradicts it. Equal ones count once.
+//   - "empty_object": a {} just before the real object is dropped.
+//   - "missing_brackets": objects with only commas or white space between them are
+//     read as the list that is wanted.
+//   - "tool_call": a call to the output that was written as text is read as its
+//     arguments. A type that has the fields of a call is left alone.
+//   - "unwrapped": the answer is taken out of a list of one, or from under one key
+//     that only names it, such as the output's name, "result" or "data". A list's key
+//     may also use the words of the output's name, of its items' type or of their
+//     first field. A copy of the schema beside a whole answer is dropped, unless a key
+//     is both a field and a keyword.
+//   - "empty_arguments": empty tool arguments are {}, unless the turn was cut off. So
+//     is null, for a tool that is not the output.
+//
+// # Kinds that mend syntax
+//
+//   - "comment": a //, /* */ or # comment is dropped, unless it stands for items that
+//     were left out.
+//   - "trailing_comma", "surplus_bracket": it is dropped, if no more members follow.
+//   - "single_quote", "curly_quote", "escaped_quote", "unquoted_key": 'a', “a”, \' and
+//     {a: 1} are read as JSON. A straight quote that closes a German quotation stays
+//     in its string.
+//   - "python_literal": True, False and None are read as JSON.
+//   - "raw_newline": a line break or a tab in a string is kept.
+//   - "missing_comma": a comma is supplied before a key on a new line. A bare key gets
+//     one only after a bare key, and an item of a list never does.
+//   - "odd_space", "full_width": between tokens, Unicode spaces and zero-width
+//     characters are white space, and ， and ： are a comma and a colon.
+//   - "doubled_brace": an object in {{ and }} is read as one object.
+//   - "backslash": the backslashes of a string stand for themselves, because it has an
+//     invalid escape (\d), a TeX command (\frac), a word boundary (\bcat) or a Windows
+//     path (C:\temp). This applies to valid JSON too. \", \\, \u00e9, line breaks and
+//     indentation stay escapes. A string with two readings is refused or asked about,
+//     and another language's escape (\xe9) is refused.
+//
+// # Kinds that change a value
+//
+//   - "stringified": JSON in a string is decoded, where an object or an array is
+//     wanted.
+//   - "coerce": a quoted number or boolean is converted exactly, where no string is
+//     wanted.
+//   - "key_case", "enum_case": a name in another case or style is matched, if only one
+//     name matches and the right spelling is absent. Only a separator between words
+//     may differ, so C++ is not C, and 1-5 is not 15.
+//   - "null_as_absent", "empty_as_absent": null or "" is dropped from an optional
+//     field that does not take it.
+//   - "duplicate_key": a key that is repeated with an equal value counts once. This
+//     applies under [NoRepair] and [Strict] too.
 type Repair struct {
 	_ struct{}
 
-	// Kind names the change. Of the text: "bom", "fence", "prose", "think",
-	// "candidates", "surplus_bracket", "trailing_comma", "comment", "single_quote",
-	// "curly_quote", "escaped_quote", "unquoted_key", "python_literal",
-	// "raw_newline", "backslash", "missing_comma", "missing_brackets", "odd_space",
-	// "full_width", "doubled_brace", "empty_object" or "empty_arguments". Of a value:
-	// "coerce", "stringified", "tool_call", "unwrapped", "key_case", "enum_case",
-	// "null_as_absent", "empty_as_absent" or "duplicate_key".
+	// Kind names the change, as listed above.
 	Kind string `json:"kind"`
 	// Loc is the place of a change to a value, as in [ErrorDetail].
 	Loc []any `json:"loc,omitempty"`

@@ -15,6 +15,9 @@ import (
 
 // Decision answers a pending call. Set at most one field. The zero Decision denies
 // the call, and the model is told so.
+//
+// Approve checks the arguments again, in the new context, and runs the tool between
+// its hooks. For Result and Err, the only tool hook that runs is AroundToolCall.
 type Decision struct {
 	_ struct{}
 

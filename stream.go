@@ -23,6 +23,10 @@ import (
 //
 // While a value is small, there is an update for each chunk that changes it. As it
 // grows, updates are merged, so that the total cost stays linear.
+//
+// Merging starts once the reply passes 4 KB and its unfinished lists and objects have
+// more than 32 items, so one update can finish several items. A model that cannot
+// stream gives its whole reply at once.
 func Stream[T any](ctx context.Context, m chat.Model, out Output[T], messages []chat.Message, opts ...RunOption) iter.Seq2[Update[T], error] {
 	return func(yield func(Update[T], error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -298,6 +302,9 @@ func (p *Partial[T]) Add(chunk string) error { return p.core.add(chunk) }
 // Value returns what has arrived, unchecked. Strings grow, an item appears as it
 // starts, and a number only once it is whole. The next Add may write to the
 // value's slices, maps and pointers.
+//
+// An enum shows as it is written until it is whole. A raw schema's coercions, and a
+// json.RawMessage, show only at the end.
 func (p *Partial[T]) Value() T { return p.value }
 
 // Open returns the location in Value of the part that is being written, as keys and

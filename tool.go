@@ -22,6 +22,9 @@ type Tool struct {
 	// MaxReprompts is how many replies in a row may be re-prompted because a call to
 	// this tool had bad arguments or gave a [*ModelRetry]. Zero means the default of
 	// 1, and a negative number means none.
+	//
+	// A reply counts once, however many of its calls fail. Raise it for a tool that
+	// takes long lists, since a question about a doubt counts too.
 	MaxReprompts int
 	// NeedsApproval pauses the run with a [*PendingError] before each call whose
 	// arguments fit. Use it also for a tool that runs elsewhere, and give the result
@@ -68,6 +71,10 @@ func (Call) IsRetry(err error) bool {
 //
 // A [*ModelRetry] or a [*ToolFailure] from f goes to the model. Any other error ends
 // the run, and so does a panic.
+//
+// If f returns several with [errors.Join], the model is sent each one, and the first
+// decides whether the reply counts against [Tool.MaxReprompts]. If any has a Path,
+// they are listed as errors at their places in the arguments.
 func NewTool[A, R any](name, description string, f func(context.Context, A) (R, error), opts ...BindOption) (Tool, error) {
 	if name == "" {
 		return Tool{}, errors.New("structout: a tool needs a name")

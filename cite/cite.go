@@ -1,13 +1,51 @@
 // Package cite has a field type for quotes that are provably in a source text.
 //
-// Put a [Quote] anywhere in an output or in a tool's arguments, and give the run
-// a context from [WithSource]. A quote that is not in the source is a validation
-// error that shows the nearest passage, so the model is asked again.
+// Put a [Quote] anywhere in an output or in a tool's arguments, and give the run a
+// context from [WithSource]. The schema tells the model to copy word for word. A quote
+// that is not in the source is a validation error, so the model is asked again. The
+// error shows the nearest passage, if one has all the numbers of the quote.
 //
-// A quote may differ from the source only as a copy does: in white space, case,
-// Unicode normal form, kinds of quote mark and dash, HTML entities, words that
-// a line break has hyphenated, and the mark that closes it.
-// It may not begin or end inside a word or a number.
+// # What may differ
+//
+// A quote may differ from the source only as a copy does:
+//
+//   - The kind and amount of white space. It may be absent after a word's hyphen, or
+//     beside a script without spaces. No other space may be added or dropped.
+//   - Padding around a figure or before punctuation, as in "$   1,163", "43.6 %" and
+//     "( 24 )". But "1, 200" is not "1,200", and "- 5" is not "-5".
+//   - A word's hyphen that white space follows, as at the end of a line: "de- sign" is
+//     "design". But "re-sign" is not "resign".
+//   - A last period, comma, semicolon or colon, where the source has other punctuation
+//     or ends a row or a paragraph.
+//   - Case and Unicode normal form, as in ﬁ, １２, CO₂, and ½ for 1/2. But an accent may
+//     not be missing, and 10² is not 102.
+//   - The kind of quote mark or dash. But 5" is not 5', and a sign may not be added or
+//     dropped.
+//   - HTML entities, soft hyphens, zero-width spaces and direction marks.
+//
+// Any other change is refused, such as an ellipsis for words that were left out.
+//
+// # Where a quote may begin and end
+//
+// A quote may not begin or end inside a word or a number. So "N=11" is not in "N=110",
+// "200" is not in "1,200" or "1 200", "-10%" is not in "5%–10%", "can" is not in
+// "can't", and "refundable" is not in "non-refundable".
+//
+//   - A sign is part of a number, and so are brackets that hold only an amount: "USD
+//     500" is not in "-USD 500", and "24" is not in "(24)". Other units are not part
+//     of it: "500" is in "$500".
+//   - In a source that groups thousands with commas, a row's "253 344 509" is three
+//     numbers.
+//   - A quote may end before 's or a Korean particle: "Miller" is in "Miller's".
+//   - In Chinese, Japanese, Thai and other scripts without spaces, a quote may begin
+//     at any character outside a number.
+//
+// # Cost
+//
+// Indexing takes time and memory in proportion to the source. After that, a quote of 7
+// bytes or more is looked up, and a shorter one costs a scan. In a long source, the
+// nearest passage is sought only where a part of the quote occurs, so the error for a
+// wholly invented quote may show none.
 package cite
 
 import (
@@ -25,6 +63,16 @@ import (
 
 // Quote is a passage of a source. In JSON it is a string, and so it is marshaled
 // as its Text alone.
+//
+// A quote with no word or number is an error, but an empty one in an optional field
+// reads as absent. Bound its length with the tag jsonschema:"minLength=20", for which
+// a run of white space counts as one character. The validate tag's min and max do not
+// apply to it, and are refused.
+//
+// In a stream's partial values, and after unmarshaling, a Quote has only its unchecked
+// Text. Call [Quote.ValidateContext] to find its offsets again.
+//
+// Test with a scripted model, since fake.SchemaModel does not know the source.
 type Quote struct {
 	_ struct{}
 
@@ -37,7 +85,7 @@ type Quote struct {
 	// Repeated says that the passage occurs more than once, in one source or in
 	// several. The offsets are those of the first occurrence, unless the model
 	// copied another of the first hundred exactly. Items of a list that quote the
-	// same words get one occurrence after another.
+	// same words get one occurrence after another, and each field starts anew.
 	Repeated bool
 }
 
@@ -91,6 +139,9 @@ func WithSource(ctx context.Context, text string) context.Context {
 
 // WithSources returns a context in which each quote must come from one of the
 // sources. They replace any that ctx has.
+//
+// Keep the [Source] of a long document that is used often, since it holds its index.
+// Sources of up to 256 KB share one index, which each context builds.
 func WithSources(ctx context.Context, sources ...*Source) context.Context {
 	usable := slices.DeleteFunc(slices.Clone(sources), func(s *Source) bool { return s == nil || s.index == nil })
 	return context.WithValue(ctx, sourcesKey{}, sync.OnceValue(func() *corpus { return newCorpus(usable) }))

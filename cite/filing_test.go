@@ -31,7 +31,9 @@ func hintOf(err error) string {
 	return strings.TrimSuffix(hint, `"`)
 }
 
-// TestRowsOfAFiling gives the figures of docs/cite.md.
+// TestRowsOfAFiling quotes each table row of a real filing, from its label up to each
+// of its figures and without the padding. Then it falsifies each quote, and leaves out
+// those that happen to match another row. With -v it prints the counts.
 func TestRowsOfAFiling(t *testing.T) {
 	data, err := os.ReadFile(testpath.Shared(t, "long-documents/adp_10q_layout.txt"))
 	if err != nil {

@@ -31,7 +31,7 @@ var impliedImports = strings.Fields(`bytes context encoding/json errors fmt io i
 //     t, and return an error. They are never run.
 //
 // A text block is what the Go block before it prints, if they are adjacent or the one
-// paragraph between them has the word "prints". In it, "…" stands for any text.
+// paragraph between them has the word "prints". See outputPattern.
 type block struct {
 	place   string // the page and the line
 	pkg     string // the name of its package
@@ -43,7 +43,7 @@ type block struct {
 }
 
 var (
-	fence         = regexp.MustCompile("(?ms)^```(\\w*) ?([\\w.-]*)\n(.*?)^```$")
+	fence         = regexp.MustCompile("(?ms)^```(\\w*) ?([\\w.-]*)\n(.*?)^```$|^````(\\w*)()\n(.*?)^````$")
 	packageClause = regexp.MustCompile(`(?m)^package \w+$`)
 	fileComment   = regexp.MustCompile(`\A// \w+\.go\n`)
 	testFunc      = regexp.MustCompile(`(?m)^func (Test\w*)\(`)
@@ -63,6 +63,9 @@ func readBlocks(t *testing.T, name, page string) (blocks []*block, files map[str
 	}
 	pkg, endOfGo := "", -1
 	for _, at := range fence.FindAllStringSubmatchIndex(page, -1) {
+		if at[2] < 0 { // a fence of four backquotes, around a text that has three
+			at = slices.Delete(at, 2, 8)
+		}
 		language, file, text := page[at[2]:at[3]], page[at[4]:at[5]], page[at[6]:at[7]]
 		switch {
 		case file != "":

@@ -46,7 +46,7 @@ func TestReadmeLinksToEveryPage(t *testing.T) {
 }
 
 var (
-	markdownCode = regexp.MustCompile("(?ms)^```.*?^```$|`[^`\n]*`")
+	markdownCode = regexp.MustCompile(fence.String() + "|`[^`\n]*`")
 	markdownLink = regexp.MustCompile(`\]\(([^)#:]*)(#[^)]*)?\)`)
 	pageMention  = regexp.MustCompile(`(?m)(?:^|[^\w/]|\.\./|/main/)(docs/[\w-]+\.md)(#[\w-]+)?`)
 )

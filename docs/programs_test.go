@@ -62,11 +62,18 @@ func TestProgramsOfTheManual(t *testing.T) {
 		cmd := exec.CommandContext(t.Context(), binary, b.place)
 		cmd.Dir, cmd.Stderr = filepath.Join(module.dir, "run", b.pkg), &stderr
 		printed, err := cmd.Output()
-		shown := regexp.MustCompile(`(?s)\A` + strings.ReplaceAll(regexp.QuoteMeta(b.output), "…", ".*") + `\z`)
-		if err != nil || !shown.Match(printed) {
+		if err != nil || !outputPattern(b.output).Match(printed) {
 			t.Errorf("%s prints:\n%s%s(error: %v)\nbut the page shows:\n%s", b.place, printed, &stderr, err, b.output)
 		}
 	}
+}
+
+// outputPattern matches the output that a page shows. There "…" stands for any text,
+// and a long line may be broken after a comma and go on indented.
+func outputPattern(shown string) *regexp.Regexp {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(shown), "…", ".*")
+	pattern = regexp.MustCompile(`,\n +`).ReplaceAllString(pattern, `,\s*`)
+	return regexp.MustCompile(`(?s)\A` + pattern + `\z`)
 }
 
 // dispatcher returns a command that runs the program whose place is its argument.

@@ -53,6 +53,12 @@ type Loss struct {
 	// Path is the JSON Pointer of the subschema, in the original schema.
 	Path string
 	// Keyword is the rule's keyword, such as "minLength".
+	//
+	// Some keywords report other losses. "optional" is a raw schema's property that is
+	// both optional and nullable, where the dialect can say only one. "anyOf", "oneOf"
+	// or "type" may be branches that would be written alike but read differently, and
+	// so are written as JSON in a string. "required" is a property that closes a cycle
+	// on Gemini and has no empty value.
 	Keyword string
 	// Detail says what became of the rule.
 	Detail string

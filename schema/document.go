@@ -1,6 +1,3 @@
-// Package schema holds JSON Schema documents and names the dialects of JSON
-// Schema that providers accept. A structout Binding makes both useful: Schema
-// returns its document, and For rewrites it in a dialect.
 package schema
 
 import (

@@ -45,11 +45,38 @@ var ErrUnknownTool = errors.New("the server no longer has it: call Tools again")
 // parameters are a [*structout.ToolFailure], which the model sees. Any other
 // error ends the run, as does [ErrUnknownTool].
 //
+// Call Tools again when the server's list changes.
 // The SDK keeps a list for as long as the server allows, unless the session's
 // client has a ToolListChangedHandler and hears of a change.
 //
 // If some tools cannot be used, the error names each with its cause, and the
 // others are returned beside it.
+//
+// # Names and schemas
+//
+// Each schema is bound as by [structout.BindSchema], and each tool has DistinctNull
+// set, since a server may take null as an order to clear a field. A name that
+// providers refuse is made legal: files.read becomes files_read. If it is then another
+// tool's, or too long, it ends in a hash of the original.
+//
+// # Results
+//
+// The model reads each text, text resource and link of a result in order, and then the
+// structured content unless the text repeats it. For an image, an audio clip or a blob
+// it reads a note; see [ClientOptions.Binary]. Results are not checked against the
+// server's output schema.
+//
+// # Limits
+//
+//   - The SDK decodes schemas into maps and float64. So properties reach the model in
+//     alphabetical order, and a schema's numbers from 2^53 up may be rounded. A tool
+//     with such a number in an enum or a const is refused. Arguments leave with every
+//     digit.
+//   - The SDK does not show which tools run only as tasks, so they are offered. A
+//     model that calls one is told to go on without it.
+//   - The SDK drops a tool with a bad x-mcp-header, and tells only its client's
+//     Logger. It takes an empty cursor for the end of a list.
+//   - A list of more than 1,000 pages is refused with [structout.ErrLimit].
 func Tools(ctx context.Context, session *sdk.ClientSession, opts *ClientOptions) ([]structout.Tool, error) {
 	if session == nil {
 		return nil, errors.New("mcp: the session is nil")

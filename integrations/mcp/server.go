@@ -40,6 +40,13 @@ type ServerOptions struct {
 // [*structout.ModelRetry] and a [*structout.ToolFailure] give a result with isError
 // and the text that a run would send. Any other error, or a panic, is logged, and
 // the result says only that the tool failed.
+//
+// To show clients such an error, return a [*structout.ToolFailure] from the hook
+// OnToolError. A tool's MaxReprompts does not apply.
+//
+// Arguments that are not an object go under the key "response". A result that is a
+// JSON object is also sent as structured content. Served tools have no output schema,
+// no title and no annotations.
 func AddTools(server *sdk.Server, tools []structout.Tool, opts *ServerOptions) error {
 	if server == nil {
 		return errors.New("mcp: the server is nil")

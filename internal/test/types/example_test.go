@@ -17,7 +17,6 @@ import (
 	"github.com/structout/structout"
 	"github.com/structout/structout/chat"
 	"github.com/structout/structout/fake"
-	"github.com/structout/structout/internal/test/testpath"
 	"github.com/structout/structout/strategies"
 )
 
@@ -74,8 +73,8 @@ func Example_invoice() {
 	// 100.00 is due on 2025-04-14 false
 }
 
-func TestRecipePageShowsThisCode(t *testing.T) {
-	page, err := os.ReadFile(testpath.InRepo(t, "docs/invoice.md"))
+func TestReadmeShowsThisCode(t *testing.T) {
+	page, err := os.ReadFile("README.md")
 	if err != nil {
 		t.Fatal(err)
 	}
