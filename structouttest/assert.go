@@ -15,6 +15,7 @@ import (
 	"github.com/structout/structout/chat"
 	"github.com/structout/structout/internal/files/transcript"
 	"github.com/structout/structout/internal/text/report"
+	"github.com/structout/structout/internal/text/secret"
 	"github.com/structout/structout/schema"
 )
 
@@ -39,7 +40,7 @@ func AssertValue[T any](t testing.TB, res *structout.Result[T], err error, want 
 }
 
 func conversation(messages []chat.Message) string {
-	return "the conversation:\n" + transcript.Indent(transcript.Messages(messages))
+	return "the conversation:\n" + transcript.Indent(secret.New().Text(transcript.Messages(messages)))
 }
 
 // AssertErrors checks that err holds a [*structout.ValidationError] with just
@@ -125,7 +126,7 @@ func AssertTold(t testing.TB, model Spy, texts ...string) {
 		return slices.ContainsFunc(told, func(said string) bool { return strings.Contains(said, text) })
 	})
 	if len(untold) > 0 {
-		last := transcript.Indent(transcript.Request(requests[len(requests)-1]))
+		last := transcript.Indent(secret.New().Text(transcript.Request(requests[len(requests)-1])))
 		t.Errorf("the model was not told %q\nthe last request, of %d:\n%s", untold, len(requests), last)
 	}
 }

@@ -191,6 +191,39 @@ func TestGoldenFilesAreUpdatedOnRequest(t *testing.T) {
 	fails(t, compare("å"), "line 2: the text is not UTF-8")
 }
 
+func TestGoldenFilesAndFailuresHoldNoCredential(t *testing.T) {
+	const key = "k3y-of-the-acme-service"
+	t.Setenv("ACME_API_KEY", key)
+	prompt, path := chat.Prompt("Use "+key+"."), filepath.Join(t.TempDir(), "golden.txt")
+
+	t.Setenv("STRUCTOUT_UPDATE", "1")
+	structouttest.GoldenConversation(t, path, prompt)
+	written, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("STRUCTOUT_UPDATE", "")
+	structouttest.GoldenConversation(t, path, prompt)
+
+	model := fake.NewToolCallingModel(fake.Call("Weather", mild))
+	res, err := structout.Generate(t.Context(), model, structout.ToolOutput[Weather]{}, prompt)
+	for name, text := range map[string]string{
+		"the file":    string(written),
+		"AssertValue": failureOf(func(t testing.TB) { structouttest.AssertValue(t, res, err, Weather{}) }),
+		"AssertTold":  failureOf(func(t testing.TB) { structouttest.AssertTold(t, model, "Lima") }),
+	} {
+		if strings.Contains(text, key) || !strings.Contains(text, "Use REDACTED-") {
+			t.Errorf("%s shows:\n%s", name, text)
+		}
+	}
+
+	// A file from a release that kept the credential still matches.
+	if err := os.WriteFile(path, []byte("user:\n  Use "+key+".\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	structouttest.GoldenConversation(t, path, prompt)
+}
+
 func TestRecorded(t *testing.T) {
 	path, dials := filepath.Join(t.TempDir(), "weather.json"), 0
 	test := func(prompt, liveAnswer string) func(testing.TB) {

@@ -17,6 +17,9 @@
 //	STRUCTOUT_UPDATE=1 go test ./...   # golden files
 //	STRUCTOUT_RECORD=1 go test ./...   # recordings; this calls the provider
 //
+// Credentials are removed from these files, and from the conversations that a failure
+// shows.
+//
 // # Evals
 //
 // [AssertExact] and [AssertAccuracy] hold a report of package eval to a threshold,

@@ -11,6 +11,7 @@ import (
 	"github.com/structout/structout/internal/files/textfile"
 	"github.com/structout/structout/internal/files/transcript"
 	"github.com/structout/structout/internal/text/jsontree"
+	"github.com/structout/structout/internal/text/secret"
 	"github.com/structout/structout/schema"
 )
 
@@ -46,9 +47,11 @@ func GoldenRequest(t testing.TB, path string, req chat.Request) {
 }
 
 // golden compares got with the file at path, or writes the file if STRUCTOUT_UPDATE
-// is set.
+// is set. Golden files are committed, so credentials are removed first.
 func golden(t testing.TB, path, got string) {
 	t.Helper()
+	secrets := secret.New()
+	got = secrets.Text(got)
 	if envIsTrue(t, updateVariable) {
 		if err := transcript.WriteFile(path, got); err != nil {
 			t.Errorf("cannot write the golden file: %v", err)
@@ -56,6 +59,7 @@ func golden(t testing.TB, path, got string) {
 		return
 	}
 	want, err := textfile.Read(path)
+	want = secrets.Text(want) // an earlier release may have written a credential
 	// A message may hold bytes that are not text, and then so does its golden file.
 	if err != nil && (!errors.Is(err, textfile.ErrEncoding) || want != got) {
 		t.Errorf("cannot read the golden file: %v\nTo write it, run the test with %s=1.", err, updateVariable)
