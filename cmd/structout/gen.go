@@ -26,7 +26,7 @@ func newGen() *cobra.Command {
 	var f genFlags
 	cmd := &cobra.Command{
 		Use:   "gen [DIR]",
-		Short: "Turn a Go package's comments into descriptions, and its constants into enums",
+		Short: "Turn Go comments into descriptions, and constants into enums",
 		Long: `Write ` + gen.FileName + ` for the Go package in DIR, or in the current directory.
 Its methods give the model the doc comments of types, fields and constants, and
 make an enum of each string or integer type whose constants are all its values.

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+
+	"golang.org/x/term"
 
 	"github.com/structout/structout/internal/files/textfile"
 )
@@ -26,17 +29,29 @@ func displayName(name string) string {
 	return name
 }
 
-// withFile calls use with the named file.
+// withFile calls use with the named file. If that is a terminal on standard input, it
+// first says that it is waiting, since the user may only have left out the file.
 func withFile(name string, use func(io.Reader) error) error {
-	file := os.Stdin
-	if name != stdinName {
-		var err error
-		if file, err = os.Open(name); err != nil {
-			return err
+	if name == stdinName {
+		if term.IsTerminal(int(os.Stdin.Fd())) {
+			fmt.Fprintln(os.Stderr, waitingNotice())
 		}
-		defer func() { _ = file.Close() }() // it is only read
+		return use(os.Stdin)
 	}
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }() // it is only read
 	return use(file)
+}
+
+func waitingNotice() string {
+	endKey := "Ctrl-D"
+	if runtime.GOOS == "windows" {
+		endKey = "Ctrl-Z"
+	}
+	return "structout: waiting for standard input; end it with " + endKey + ", or name a file"
 }
 
 var errTooLong = errors.New("the file is too long")

@@ -28,14 +28,16 @@ func newParse() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "parse --schema SCHEMA [FILE]",
 		Short: "Find the JSON in a reply, check it and print it",
-		Long: `Read a model's reply from FILE, or from standard input, and print its JSON on one
-line, repaired where it has one reading and checked against the schema.
+		Long: `Read a model's reply from FILE, or from standard input, and print its JSON on
+one line, repaired where it has one reading and checked against the schema.
 
 The exit status is 0 if the reply fits, 1 if it does not, and 2 for a fault in
 the usage, the schema or a file. Errors and repairs go to standard error.`,
 		Example: `  structout parse --schema s.json reply.txt
-  structout parse --schema s.json --jsonl --field choices.0.message.content log.jsonl
-  structout parse --schema api.yaml#/components/schemas/Pet --jsonl --field reply --keep custom_id log.jsonl`,
+  structout parse --schema s.json --jsonl log.jsonl \
+    --field choices.0.message.content
+  structout parse --schema api.yaml#/components/schemas/Pet --jsonl log.jsonl \
+    --field reply --keep custom_id`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return f.run(fileArg(args), cmd.OutOrStdout(), cmd.ErrOrStderr())

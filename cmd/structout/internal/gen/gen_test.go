@@ -126,7 +126,7 @@ func found(pattern, text string) string {
 }
 
 func TestWhichConstantsMakeAnEnum(t *testing.T) {
-	t.Setenv("GOFLAGS", "") // imports are found with no cgo, which -race needs
+	t.Setenv("GOFLAGS", "-race") // it needs cgo, which the importer leaves off
 	for _, c := range []struct{ source, values, note string }{
 		{"type kind int; const (a kind = iota; b; numKinds)", "a b", ""},
 		{"type E int; const (A E = iota*10 - 1; B; Other E = 99; end)", "A B Other", ""},

@@ -73,7 +73,13 @@ func (im *importer) load(path, from string) error {
 		return nil
 	}
 	im.packages[path] = nil
-	found, err := im.context.Import(path, from, 0)
+	// Finding a package runs the go command, which refuses -race in GOFLAGS if cgo is off.
+	finder := im.context
+	finder.CgoEnabled = true
+	found, err := finder.Import(path, from, build.FindOnly)
+	if err == nil {
+		found, err = im.context.ImportDir(found.Dir, 0)
+	}
 	if _, empty := errors.AsType[*build.NoGoError](err); err != nil && !empty {
 		return err
 	}
