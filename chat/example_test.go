@@ -48,3 +48,12 @@ func ExampleMessage() {
 	// {"role":"assistant","tool_calls":[{"id":"1","name":"locate","args":"{"}]}
 	// {"role":"tool","text":"Invalid JSON.","tool_call_id":"1","tool_name":"locate","is_error":true}
 }
+
+func ExampleUsage_String() {
+	usage := chat.Usage{InputTokens: 176, OutputTokens: 25}
+	fmt.Println(usage)
+	fmt.Println(usage.Add(chat.Usage{InputTokens: 1024, CachedTokens: 1000, CacheWriteTokens: 24, OutputTokens: 60, ReasoningTokens: 60}))
+	// Output:
+	// 176 tokens in, 25 out
+	// 1200 tokens in (1000 cached, 24 written to the cache), 85 out (60 reasoning)
+}

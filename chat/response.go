@@ -1,5 +1,10 @@
 package chat
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Response is a model's reply.
 type Response struct {
 	_ struct{}
@@ -63,4 +68,31 @@ func (u Usage) Add(v Usage) Usage {
 	u.CacheWriteTokens += v.CacheWriteTokens
 	u.ReasoningTokens += v.ReasoningTokens
 	return u
+}
+
+// String returns the counts as in "1200 tokens in (1024 cached), 85 out (60 reasoning)".
+// It leaves out the parts in parentheses that are 0.
+func (u Usage) String() string {
+	in := inParentheses(usagePart{u.CachedTokens, "cached"}, usagePart{u.CacheWriteTokens, "written to the cache"})
+	out := inParentheses(usagePart{u.ReasoningTokens, "reasoning"})
+	return fmt.Sprintf("%d tokens in%s, %d out%s", u.InputTokens, in, u.OutputTokens, out)
+}
+
+type usagePart struct {
+	count int
+	label string
+}
+
+// inParentheses lists the parts that are not 0, or returns "" if there are none.
+func inParentheses(parts ...usagePart) string {
+	var texts []string
+	for _, part := range parts {
+		if part.count != 0 {
+			texts = append(texts, fmt.Sprint(part.count, " ", part.label))
+		}
+	}
+	if texts == nil {
+		return ""
+	}
+	return " (" + strings.Join(texts, ", ") + ")"
 }
