@@ -79,13 +79,13 @@ func Run[T any](ctx context.Context, m chat.Model, out structout.Output[T], inpu
 	case inputs == nil:
 		return &Summary{}, errors.New("batch: the inputs are nil")
 	}
-	name := chat.NameOf(m)
+	var label string
 	if labelled, ok := m.(transcript.Labelled); ok {
-		m, name = labelled.Model, labelled.Label
+		m, label = labelled.Model, labelled.Label
 	}
 	r := &runner[T]{config: c, model: c.withRateLimit(m), output: out, handle: handle, ended: make(chan *job[T])}
 	if c.journalPath != "" {
-		if err := r.openJournal(name); err != nil {
+		if err := r.openJournal(ctx, transcript.OwnerOf(m, label)); err != nil {
 			return &Summary{}, err
 		}
 	}

@@ -41,7 +41,9 @@
 // more.
 //
 // A journal holds no credentials. If a stored value quotes one, it is put back from
-// the prompt or the environment. If it is in neither, the model is asked again.
+// the prompt or the environment. A token that is in neither, as one from a tool's result,
+// is stored encrypted, and the input's messages are the key. A key of the process itself
+// is never stored, so a value that quotes one is asked for again once that key has changed.
 //
 // A journal of version 1 names no model. It continues in version 2, and belongs to
 // the first model that opens it.

@@ -23,12 +23,14 @@ import (
 // A journal is an open file of JSON lines: a header, and then a record for each run
 // that ended. Lines are only appended, and the last record of an input is the one
 // that counts. A file of version 1 gains a second header, and the records after that
-// are of the current version.
+// are of the current version. So does a file whose model has been given a name.
 type journal struct {
 	path   string
 	header header
 	// instructions may hold a credential that a reply quotes.
 	instructions string
+	// askModel returns an error unless the batch's model is one of authors.
+	askModel func(authors transcript.Authors) error
 	// fieldName names a place without the keys of maps.
 	fieldName func(loc []any) string
 
@@ -94,7 +96,7 @@ func trimLine(line []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(line
 // load reads every line, and leaves the file ready for the next record.
 func (j *journal) load() error {
 	lines := j.linesFrom(0)
-	stored := header{Model: j.header.Model} // the last header, whose version is 0 until there is one
+	var stored header // the last header, whose version is 0 until there is one
 	lacksLineEnd := false
 	for number, last := 1, false; !last; number++ {
 		read := lines.ReadBytes
@@ -128,7 +130,11 @@ func (j *journal) load() error {
 		j.end += int64(len(line))
 		lacksLineEnd = last
 	}
-	if err := j.checkModel(stored.Model); err != nil {
+	err := stored.Check(j.header.Owner, j.authors)
+	if errors.Is(err, transcript.ErrMustAsk) {
+		err = j.askModel(j.authors)
+	}
+	if err != nil {
 		return err
 	}
 	if lacksLineEnd {
@@ -136,7 +142,7 @@ func (j *journal) load() error {
 			return err
 		}
 	}
-	if err := j.file.Truncate(j.end); err != nil || stored.Version == journalVersion {
+	if err := j.file.Truncate(j.end); err != nil || stored == j.header {
 		return err
 	}
 	line, _ := json.Marshal(j.header) // it has only strings, bools and a number
@@ -182,7 +188,7 @@ func (j *journal) take(in *identity, messages []chat.Message) (*record, error) {
 	case r.Digest != in.Digest:
 		return nil, nil
 	case r.Redacted:
-		r, err = withCredentials(trimLine(line), append(textsOf(messages), in.ID, j.instructions))
+		r, err = r.withCredentials(trimLine(line), in.ID, messages, j.instructions)
 	}
 	if err != nil {
 		return nil, j.wrapError(fmt.Errorf("cannot read the record at byte %d again: %w", offset, err))
@@ -194,23 +200,9 @@ func (j *journal) take(in *identity, messages []chat.Message) (*record, error) {
 	return r, nil
 }
 
-// textsOf returns every text in messages that may hold a credential.
-func textsOf(messages []chat.Message) (texts []string) {
-	for _, m := range messages {
-		texts = append(texts, m.Text)
-		for _, call := range m.ToolCalls {
-			texts = append(texts, call.Args)
-		}
-		for _, file := range m.Files {
-			texts = append(texts, file.URL, string(file.Data))
-		}
-	}
-	return texts
-}
-
-// add appends r. It is safe for concurrent use.
-func (j *journal) add(r *record) error {
-	line, err := r.line()
+// add appends r, the record of an input with these messages. It is safe for concurrent use.
+func (j *journal) add(r *record, messages []chat.Message) error {
+	line, err := r.line(messages, j.instructions)
 	if err == nil {
 		err = j.write(append(line, '\n'))
 	}

@@ -2,18 +2,14 @@ package batch
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/structout/structout"
-	"github.com/structout/structout/chat"
 	"github.com/structout/structout/internal/files/transcript"
 	"github.com/structout/structout/internal/text/jsontree"
-	"github.com/structout/structout/internal/text/report"
-	"github.com/structout/structout/internal/text/secret"
 )
 
 const (
@@ -32,19 +28,18 @@ type header struct {
 	Dialect string         `json:"dialect,omitempty"`
 
 	// Version 1 lacks these.
-	Model        string `json:"model,omitempty"`
+	transcript.Owner
 	Tools        string `json:"tools,omitempty"` // a digest of their arguments
 	Optional     bool   `json:"optional,omitempty"`
 	AllowDecline bool   `json:"allow_decline,omitempty"`
 }
 
-func newHeader[T any](modelName string, p *prepared[T]) header {
-	const maxNameBytes = 600 // the header must fit the buffer that reads it
+func newHeader[T any](owner transcript.Owner, p *prepared[T]) header {
 	outputs, tools := p.OutputContracts, p.ToolContracts
 	h := header{
 		Journal: journalName, Version: journalVersion, Mode: structout.Mode(p.Mode), Dialect: p.Profile.Dialect.String(),
 		Output: contractsDigest(outputs), Prompt: promptDigest(p.Request, outputs),
-		Model:    report.Shorten(secret.New().Text(strings.ToValidUTF8(modelName, "?")), maxNameBytes),
+		Owner:    owner,
 		Optional: p.Output.Optional, AllowDecline: p.Output.AllowDecline,
 	}
 	if len(tools) > 0 {
@@ -63,7 +58,7 @@ func mayStartHeader(text []byte) bool {
 var errNotAJournal = errors.New("the file is not a journal, and is left as it is")
 
 // read parses a stored header, and returns an error unless it describes the same
-// batch as h. It does not compare the models; [journal.checkModel] does.
+// batch as h. It does not compare the models.
 func (h header) read(line []byte) (stored header, err error) {
 	tree, err := jsontree.ParseDocument(line)
 	if err != nil || tree.Get("journal").AsString() != journalName {
@@ -76,7 +71,7 @@ func (h header) read(line []byte) (stored header, err error) {
 		return stored, fmt.Errorf("its header is damaged: %w", err)
 	}
 	if stored.Version == 1 {
-		stored.Model, stored.Tools, stored.Optional, stored.AllowDecline = h.Model, h.Tools, h.Optional, h.AllowDecline
+		stored.Tools, stored.Optional, stored.AllowDecline = h.Tools, h.Optional, h.AllowDecline
 	}
 	var other string
 	switch {
@@ -94,27 +89,4 @@ func (h header) read(line []byte) (stored header, err error) {
 		return stored, nil
 	}
 	return stored, fmt.Errorf("it belongs to a batch with %s: use another journal, or delete this one", other)
-}
-
-const howToChangeModel = "use another journal, or delete this one; if the model is the same, name it with chat.WithName(model, %q)"
-
-// checkModel returns an error if the batch has another model than the journal. The
-// model is the same if its name is owner, the name in the stored header, or a name
-// that stored replies gave for their model.
-func (j *journal) checkModel(owner string) error {
-	if j.header.Model == owner || j.authors[j.header.Model] {
-		return nil
-	}
-	return fmt.Errorf("it belongs to %s, and this batch has %s: "+howToChangeModel,
-		transcript.DescribeModel(owner), transcript.DescribeModel(j.header.Model), owner)
-}
-
-// refuseOtherModel wraps a model that has no name. It fails a call whose reply names
-// another model than the stored replies do.
-func (j *journal) refuseOtherModel(ctx context.Context, req *chat.Request, model chat.Model) (*chat.Response, error) {
-	resp, err := model.Complete(ctx, req)
-	if other := j.authors.Check(resp); other != nil {
-		return nil, j.wrapError(fmt.Errorf("%w: "+howToChangeModel, other, j.authors.First()))
-	}
-	return resp, err
 }

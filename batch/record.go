@@ -51,6 +51,8 @@ type record struct {
 	EstimatedTokens int `json:"estimated_tokens,omitempty"`
 	// Redacted says that credentials in the record were replaced by marks.
 	Redacted bool `json:"redacted,omitempty"`
+	// Sealed has those that a later batch could not find elsewhere, encrypted.
+	Sealed []byte `json:"sealed,omitempty"`
 }
 
 type status string
@@ -124,29 +126,44 @@ func (r *record) tokens() int {
 	return tokens.Add(tokens.Add(r.Usage.InputTokens, r.Usage.OutputTokens), r.EstimatedTokens)
 }
 
-// line returns the record as JSON with no credentials.
-func (r *record) line() ([]byte, error) {
+// line returns the record as JSON with no credentials. The arguments are those of its run.
+func (r *record) line(messages []chat.Message, instructions string) ([]byte, error) {
 	secrets := secret.New()
 	line, err := json.Marshal(r)
 	if err != nil || bytes.Equal(secrets.JSON(line), line) {
 		return line, err
 	}
-	r.Redacted = true
+	r.Redacted, r.Sealed = true, secrets.Seal(line, textsOf(r.ID, messages), instructions)
 	if line, err = json.Marshal(r); err != nil {
 		return nil, err
 	}
 	return secrets.JSON(line), nil
 }
 
-// withCredentials parses a redacted line, with its credentials put back. It can
-// restore those that the process knows or that appear in prompt. If one stays
-// unknown, the record's value or conversation cannot be used, so it returns an empty
-// unfinished record, and the input starts again.
-func withCredentials(line []byte, prompt []string) (*record, error) {
-	line = secret.New().RestoreJSON(line, prompt...)
-	r, err := parseRecord(line)
-	if err == nil && r.Status != statusFailed && secret.HasMark(string(line)) {
+// withCredentials returns r, which was parsed from a redacted line, with its credentials
+// put back. A key of the process that wrote it may have been changed since. The record's
+// value or conversation then cannot be used, so the result is an empty unfinished record,
+// and the input starts again.
+func (r *record) withCredentials(line []byte, id string, messages []chat.Message, instructions string) (*record, error) {
+	line, complete := secret.New().Unseal(line, r.Sealed, textsOf(id, messages), instructions)
+	if !complete && r.Status != statusFailed {
 		return &record{identity: r.identity, Status: statusUnfinished}, nil
 	}
-	return r, err
+	return parseRecord(line)
+}
+
+// textsOf returns every text of an input that may hold a credential. They are also the key
+// to a record's sealed credentials, so for the same input they must never change.
+func textsOf(id string, messages []chat.Message) []string {
+	texts := []string{id}
+	for _, m := range messages {
+		texts = append(texts, m.Text)
+		for _, call := range m.ToolCalls {
+			texts = append(texts, call.Args)
+		}
+		for _, file := range m.Files {
+			texts = append(texts, file.URL, string(file.Data))
+		}
+	}
+	return texts
 }

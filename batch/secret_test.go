@@ -35,13 +35,35 @@ func TestAJournalHoldsNoCredentialAndResumesTheSameValues(t *testing.T) {
 	}
 }
 
-func TestAValueWhoseCredentialIsUnknownIsAskedForAgain(t *testing.T) {
-	reply := fake.Call("Item", `{"name":"`+someKey+`","count":1}`)
-	m, journal := fake.NewToolCallingModel(reply, reply), batch.Journal(newPath(t))
-	for range 2 {
-		if outcomes, _ := collect(t, m, itemOutput, named("a"), journal); outcomes[0].Result.Value.Name != someKey || outcomes[0].Resumed {
-			t.Errorf("got %+v, %v", outcomes[0].Result.Value, outcomes[0].Err)
+func TestAValueWithATokenThatThePromptLacksIsPaidForOnce(t *testing.T) {
+	for _, name := range []string{
+		someKey, someKey + " REDACTED-0123456789ab", "https://files.example/a?x=1&sig=Zq81LmN4vB7xT2cR9wK5%3D", "db://ann:Zq81LmN4@db.example",
+	} {
+		m, path := fake.NewToolCallingModel(fake.Call("Item", `{"name":"`+name+`","count":1}`)), newPath(t)
+		collect(t, m, brokenCheck, named(otherKey+"=a"), batch.Journal(path))
+		for _, resumed := range []bool{false, true} {
+			outcomes, _ := collect(t, m, itemOutput, named(otherKey+"=a"), batch.Journal(path))
+			if o := outcomes[0]; o.Result.Value.Name != name || o.Resumed != resumed {
+				t.Errorf("got %+v and %v, want %s", o.Result.Value, o.Err, name)
+			}
 		}
+		if text := readFile(t, path); strings.Contains(text, "Zq81LmN4") || strings.Contains(text, "Xw72KnM5") {
+			t.Errorf("the journal has a credential:\n%s", text)
+		}
+	}
+}
+
+func TestAKeyOfTheProcessIsNotEvenSealed(t *testing.T) {
+	reply := fake.Call("Item", `{"name":"`+someKey+`","count":1}`)
+	m, path := fake.NewToolCallingModel(reply, reply), newPath(t)
+	t.Setenv("BATCH_TEST_SECRET", someKey)
+	collect(t, m, itemOutput, named("a"), batch.Journal(path))
+	if text := readFile(t, path); strings.Contains(text, "sealed") {
+		t.Errorf("the journal is\n%s", text)
+	}
+	t.Setenv("BATCH_TEST_SECRET", otherKey)
+	if outcomes, _ := collect(t, m, itemOutput, named("a"), batch.Journal(path)); outcomes[0].Result.Value.Name != someKey || outcomes[0].Resumed {
+		t.Errorf("got %+v, %v", outcomes[0].Result.Value, outcomes[0].Err)
 	}
 }
 

@@ -36,8 +36,8 @@ func newConfig(opts []Option) (c config, err error) {
 }
 
 // WithName sets the name of the report, such as that of the prompt or the model. If
-// the model has no name of its own (see [chat.NameOf]), a journal identifies it by
-// this one.
+// the model has no name of its own (see [chat.NameOf]), a journal that was made
+// under another one is refused.
 func WithName(name string) Option {
 	return Option{func(c *config) error {
 		c.name = name

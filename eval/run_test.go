@@ -162,6 +162,8 @@ func TestAModelDoesNotGetTheScoreOfAnother(t *testing.T) {
 			return chat.WithName(m, name), eval.WithName("nightly")
 		},
 		func(m chat.Model, name string) (chat.Model, eval.Option) { return m, eval.WithName(name) },
+		func(m chat.Model, _ string) (chat.Model, eval.Option) { return m, eval.WithName("nightly") },
+		func(m chat.Model, _ string) (chat.Model, eval.Option) { return m, eval.Option{} },
 	} {
 		journal := eval.WithBatchOptions(batch.Journal(filepath.Join(t.TempDir(), "journal")))
 		m, opt := name(evaltest.Echo, "right")
@@ -170,7 +172,7 @@ func TestAModelDoesNotGetTheScoreOfAnother(t *testing.T) {
 		}
 		m, opt = name(wrong, "wrong")
 		r, err := eval.Run(t.Context(), m, structout.NativeOutput[int]{}, cases, journal, opt)
-		evaltest.ErrorSays(t, err, `belongs to the model "right"`)
+		evaltest.ErrorSays(t, err, "give each model a file")
 		if r.Exact != 0 {
 			t.Error(r)
 		}

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unicode"
+
+	"github.com/structout/structout/internal/text/lazyregexp"
 )
 
 // A value is a credential that is known by its text.
@@ -152,6 +154,14 @@ var (
 	// publicWords come before one that is never secret, however it looks.
 	publicWords = []string{"public", "idempotency"}
 )
+
+// IsCredential reports whether text, the value of a field with that name, is or holds a credential.
+func IsCredential(name, text string) bool {
+	return isSecret(wordStart().ReplaceAllString(name, "_$0"), text) || New().Text(text) != text
+}
+
+// wordStart matches the start of a word in camel case.
+var wordStart = lazyregexp.New(`\p{Lu}\p{Ll}`)
 
 // isSecret reports whether a variable, header or parameter holds a credential.
 func isSecret(name, text string) bool {

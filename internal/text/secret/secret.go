@@ -8,8 +8,8 @@
 //
 // Start at [Redactor]. known.go collects the credentials that are known by value, token.go
 // recognises the others by shape, and escape.go finds both behind escapes. error.go and
-// copy.go clean chains of errors, and removed.go serves files that are read by another
-// process than the one that wrote them.
+// copy.go clean chains of errors, and removed.go and seal.go serve files that are read by
+// another process than the one that wrote them.
 //
 // A variable's value counts from 12 bytes on, or from 8 if it mixes letters and
 // digits. ACME_API_KEY and PGPASSWORD have a secret's name; TOKEN_FILE and
@@ -88,15 +88,6 @@ func (r *Redactor) Restore(text string, sources ...string) string {
 		return text
 	}
 	return restore(text, r.originals(sources))
-}
-
-// RestoreJSON is Restore for a result of JSON.
-func (r *Redactor) RestoreJSON(doc []byte, sources ...string) []byte {
-	if !markPattern().Match(doc) {
-		return doc
-	}
-	originals := r.originals(sources)
-	return mapStrings(doc, func(text string) string { return restore(text, originals) })
 }
 
 // Reach is how far on each side of a cut [Slice] looks for a credential.

@@ -106,7 +106,8 @@ func TestKnownValuesAreFoundBehindEscapes(t *testing.T) {
 		doc, _ := json.Marshal(map[string]any{key: []any{1, quote(key, true)}})
 		clean := r.JSON(doc)
 		var restored map[string][]any
-		if err := json.Unmarshal(r.RestoreJSON(clean), &restored); err != nil || strings.Contains(string(clean), "hush") || restored[key][1] != quote(key, true) {
+		unsealed, complete := r.Unseal(clean, nil, nil, "")
+		if err := json.Unmarshal(unsealed, &restored); err != nil || !complete || strings.Contains(string(clean), "hush") || restored[key][1] != quote(key, true) {
 			t.Fatalf("%s became %s, and then %v, %v", doc, clean, restored, err)
 		}
 	}
