@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/structout/structout/internal/text/report"
@@ -46,6 +48,7 @@ type pageRun struct {
 // A bar is a share with its interval.
 type bar struct {
 	Field
+	Run              string // the label of its run
 	Share, Low, High float64
 }
 
@@ -60,8 +63,22 @@ type pageField struct {
 
 type pageCase struct {
 	Name, Status string
-	Open         bool
-	Sides        []pageSide
+	Input        string
+	// Faults says what is wrong, for a case that is closed.
+	Faults string
+	Open   bool
+	Sides  []pageSide
+}
+
+// newPageCase returns a case whose summary describes result, which is not exact.
+func newPageCase(result *Result, status string, sides ...pageSide) pageCase {
+	return pageCase{Name: result.Name, Status: status, Input: result.Input, Faults: result.faults(), Sides: sides}
+}
+
+// sortByNumber sorts cases in place by their names, and returns them.
+func sortByNumber(cases []pageCase) []pageCase {
+	slices.SortStableFunc(cases, func(a, b pageCase) int { return compareNames(a.Name, b.Name) })
+	return cases
 }
 
 type pageSide struct {
@@ -70,15 +87,16 @@ type pageSide struct {
 }
 
 // WriteHTML writes the report as one page with no script and no outside resource.
-// It has a bar for each field, and the first 500 cases that are not exact.
+// It has a bar for each field, and the first 500 cases that are not exact, with their inputs.
 func (r *Report) WriteHTML(w io.Writer) error {
-	p := &page{Title: cmp.Or(r.Name, "Evaluation"), Warnings: r.warnings()}
+	p := &page{Title: cmp.Or(r.Name, r.Model, "Evaluation"), Warnings: r.warnings()}
 	p.addRuns(r.worstFirst(), pageRun{Report: r, Label: "Exact cases"})
-	for i, result := range r.Results {
-		if !result.Exact {
-			p.Cases = append(p.Cases, pageCase{Name: result.Name, Status: result.status(), Sides: []pageSide{{Result: &r.Results[i]}}})
+	for i := range r.Results {
+		if result := &r.Results[i]; !result.Exact {
+			p.Cases = append(p.Cases, newPageCase(result, result.status(), pageSide{Result: result}))
 		}
 	}
+	sortByNumber(p.Cases)
 	return p.write(w)
 }
 
@@ -96,20 +114,18 @@ func (c Comparison) WriteHTML(w io.Writer) error {
 	p.addRuns(c.worstFirst(), pageRun{Report: c.Before, Label: before}, pageRun{Report: c.After, Label: after})
 	var broken, remaining, fixed []pageCase
 	for _, pair := range pairs {
-		shown := pageCase{Name: pair.after.Name, Status: pair.after.status(), Sides: []pageSide{{pair.before, before}, {pair.after, after}}}
+		sides := []pageSide{{pair.before, before}, {pair.after, after}}
 		switch {
 		case pair.before.Exact && pair.after.Exact:
 		case pair.before.Exact:
-			shown.Status = "broken"
-			broken = append(broken, shown)
+			broken = append(broken, newPageCase(pair.after, "broken", sides...))
 		case pair.after.Exact:
-			shown.Status = "fixed"
-			fixed = append(fixed, shown)
+			fixed = append(fixed, newPageCase(pair.before, "fixed", sides...))
 		default:
-			remaining = append(remaining, shown)
+			remaining = append(remaining, newPageCase(pair.after, pair.after.status(), sides...))
 		}
 	}
-	p.Cases = slices.Concat(broken, remaining, fixed)
+	p.Cases = slices.Concat(sortByNumber(broken), sortByNumber(remaining), sortByNumber(fixed))
 	return p.write(w)
 }
 
@@ -118,6 +134,24 @@ func (r *Result) status() string {
 		return "failed"
 	}
 	return "inexact"
+}
+
+// faults returns the first line of the error, or else the first few places that have mistakes.
+func (r *Result) faults() string {
+	const maxListed = 5
+	if r.Error != "" {
+		return firstLine(r.Error)
+	}
+	var places []string
+	for _, place := range slices.Sorted(maps.Keys(r.Fields)) {
+		if field := r.Fields[place]; field.Right < field.total() {
+			places = append(places, placeName(place))
+		}
+	}
+	if len(places) > maxListed {
+		return fmt.Sprintf("%s and %d more", strings.Join(places[:maxListed], ", "), len(places)-maxListed)
+	}
+	return strings.Join(places, ", ")
 }
 
 func (p *page) addRuns(places []string, runs ...pageRun) {
@@ -130,7 +164,7 @@ func (p *page) addRuns(places []string, runs ...pageRun) {
 		for i, place := range places {
 			row, field := &p.Fields[i], run.Fields[place]
 			row.Name = placeName(place)
-			row.Bars = append(row.Bars, bar{field, field.Accuracy(), intervals[place][0], intervals[place][1]})
+			row.Bars = append(row.Bars, bar{field, run.Label, field.Accuracy(), intervals[place][0], intervals[place][1]})
 			if p.Comparison != nil {
 				row.Change = p.Comparison.Fields[place]
 			}

@@ -19,7 +19,7 @@ import (
 type Report struct {
 	_ struct{}
 
-	// Name is from [WithName], and Model from [chat.NameOf].
+	// Name is from [WithName], and Model from [chat.NameOf] or else from the replies.
 	Name  string
 	Model string
 	// Cases is the number of cases that finished. Of those, Exact had every field right,
@@ -84,6 +84,9 @@ type Result struct {
 	// Reordered has the places of the lists that differ from the wanted ones only in
 	// their order. That is a mistake only where items are paired by position.
 	Reordered []string `json:"reordered,omitempty"`
+	// Input is the case's messages, or else its source, as text for people, with long
+	// messages shortened. It is empty for an exact case.
+	Input string `json:"input,omitempty"`
 	// Conversation is what the model was told and what it said, as text for people,
 	// with long messages shortened. It is empty for an exact case, and has only the
 	// case's messages if the outcome comes from a journal.
@@ -156,6 +159,17 @@ func conversation(instructions string, messages []chat.Message) string {
 		}
 	}
 	return secrets.Text(transcript.Request(chat.Request{Instructions: shorten(instructions), Messages: messages}))
+}
+
+// inputText returns the text of [Result.Input].
+func inputText(messages []chat.Message, source string) string {
+	switch {
+	case len(messages) == 1 && len(messages[0].Files) == 0:
+		source = messages[0].Text
+	case len(messages) > 0:
+		return conversation("", messages)
+	}
+	return report.Shorten(secret.New().Text(source), maxTextBytes)
 }
 
 // total sets the counts from the results.

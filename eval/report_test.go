@@ -149,10 +149,10 @@ func TestThePageShowsBothRuns(t *testing.T) {
 	if err := compare(t, orders(t, "old", rightTea), orders(t, "new", wrongTea)).WriteHTML(&page); err != nil {
 		t.Fatal(err)
 	}
-	text := strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(page.String(), " "))), " ")
+	text := visibleText(page.String())
 	for _, want := range []string{
-		"old → new", "-25.0 points", "old 75.0% 3 of 4 cases exact", "lines.*.count 75.0% 3 right 1 missed 50.0% 2 right 1 wrong 1 missed -25.0",
-		"tea broken old exact new wrong lines.0.count want 2 got 3", "Read the order.", "down failed", "Not today.",
+		"old → new", "-25.0 points", "old 75.0% 3 of 4 cases exact", "lines.*.count old 75.0% 3 right 1 missed new 50.0% 2 right 1 wrong 1 missed -25.0",
+		"tea broken lines.*.count, note Input", "old exact new wrong lines.0.count want 2 got 3", "Read the order.", "down failed", "Not today.",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the page does not say %q", want)
@@ -163,4 +163,38 @@ func TestThePageShowsBothRuns(t *testing.T) {
 		t.Error("the page lacks the interval")
 	}
 	evaltest.ErrorSays(t, eval.Comparison{}.WriteHTML(&page), "make it with Compare")
+}
+
+// visibleText returns the words of a page, with one space between them.
+func visibleText(page string) string {
+	return strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(page, " "))), " ")
+}
+
+func TestThePageNamesModelsAndSortsCasesByNumber(t *testing.T) {
+	var reports []*eval.Report
+	for want, model := range []string{"large", "small"} {
+		var cases []eval.Case[int]
+		for _, name := range []string{"b1", "a10", "a9 x10", "a09 x2", "a"} {
+			cases = append(cases, evaltest.CaseOf(name, want, "0"))
+		}
+		r, err := eval.Run(t.Context(), chat.WithName(evaltest.Echo, model), structout.NativeOutput[int]{}, cases, eval.WithName("nightly"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		reports = append(reports, r)
+	}
+	c := compare(t, reports[0], reports[1])
+	var one, two strings.Builder
+	if err := errors.Join(reports[1].WriteHTML(&one), c.WriteHTML(&two)); err != nil {
+		t.Fatal(err)
+	}
+	for want, text := range map[string]string{
+		`Exact cases small .* a inexact \(root\) Input 0 .* a09 x2 .* a9 x10 .* a10 .* b1 `: visibleText(one.String()),
+		`large → small .* a broken \(root\) Input 0 .* a09 x2 .* a9 x10 .* a10 .* b1 `:      visibleText(two.String()),
+		`broken: "a", "a09 x2", "a9 x10", "a10", "b1"`:                                      c.String(),
+	} {
+		if !regexp.MustCompile(want).MatchString(text) {
+			t.Errorf("nothing matches %s in\n%s", want, text)
+		}
+	}
 }

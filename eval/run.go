@@ -1,11 +1,14 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/structout/structout"
@@ -45,7 +48,7 @@ func Run[T any](ctx context.Context, m chat.Model, out structout.Output[T], case
 	}, batchOptions...)
 
 	r := e.report()
-	r.Model, r.Usage = secret.New().Text(modelName), summary.Usage
+	r.Model, r.Usage = secret.New().Text(cmp.Or(modelName, strings.Join(slices.Sorted(maps.Keys(e.authors)), " or "))), summary.Usage
 	all := report.Plural(len(cases), "case")
 	if err != nil {
 		err = fmt.Errorf("eval: stopped after %d of %s: %w", r.Cases, all, err)
@@ -59,8 +62,9 @@ func Run[T any](ctx context.Context, m chat.Model, out structout.Output[T], case
 // An evaluation is the state of one Run or Score.
 type evaluation[T any] struct {
 	config
-	scorer *score.Scorer
-	cases  []caseState[T]
+	scorer  *score.Scorer
+	cases   []caseState[T]
+	authors transcript.Authors // of the replies
 }
 
 // A caseState is a case with its wanted tree and, once it has run, its outcome.
@@ -104,7 +108,7 @@ func newEvaluation[T any](ctx context.Context, output seam.Output, cases []Case[
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluation[T]{config: c, cases: make([]caseState[T], len(cases))}
+	e := &evaluation[T]{config: c, cases: make([]caseState[T], len(cases)), authors: transcript.Authors{}}
 	if e.scorer, err = score.New(output.Contract, c.rules); err != nil {
 		return nil, err
 	}
@@ -186,6 +190,11 @@ func (e *evaluation[T]) take(o batch.Outcome[T]) error {
 		c.unfinished = o.Err
 		return nil
 	}
+	for _, attempt := range o.Result.Attempts {
+		if attempt.Response != nil {
+			e.authors.Add(attempt.Response.Model)
+		}
+	}
 	value := &o.Result.Value
 	if o.Err != nil || o.Result.Absent {
 		value = nil
@@ -221,6 +230,9 @@ func (e *evaluation[T]) score(c *caseState[T], value *T, source func() context.C
 		return fmt.Errorf("case %q: %w", c.Name, err)
 	}
 	c.result = newResult(c.Name, s, failure)
+	if !c.result.Exact {
+		c.result.Input = inputText(c.Messages, c.Source)
+	}
 	c.result.want, c.want = c.want.Digest(), nil
 	return nil
 }

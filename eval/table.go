@@ -63,9 +63,9 @@ func (c Comparison) String() string {
 		})
 	}
 	writeTable(&text, rows)
-	writeNames(&text, "broken", c.Broken)
-	writeNames(&text, "fixed", c.Fixed)
-	writeNames(&text, "changed", c.Changed)
+	writeNames(&text, "broken", byNumber(c.Broken))
+	writeNames(&text, "fixed", byNumber(c.Fixed))
+	writeNames(&text, "changed", byNumber(c.Changed))
 	return text.String()
 }
 
@@ -84,7 +84,7 @@ func (r *Report) warnings() (lines []string) {
 // notes are the warnings that also hold for a comparison with r as its later report.
 func (r *Report) notes() (lines []string) {
 	if r.Resumed > 0 && r.Model == "" && r.Name == "" {
-		lines = append(lines, "The journal gave "+report.Plural(r.Resumed, "case")+", and cannot tell one model with no name from another: name yours with chat.WithName.")
+		lines = append(lines, "The journal gave "+report.Plural(r.Resumed, "case")+" of a model with no name. Name it with chat.WithName, so that any change of model is noticed.")
 	}
 	reordered := map[string][]string{}
 	for _, result := range r.Results {
@@ -108,7 +108,7 @@ func (c Comparison) warnings() (lines []string) {
 		lines = append(lines, fmt.Sprintf("Fewer than %d cases were fixed or broken, so the interval may be too narrow.", minChangedCases))
 	}
 	if len(c.Relabeled) > 0 {
-		lines = append(lines, "These cases want another value than before: "+listNames(c.Relabeled)+".")
+		lines = append(lines, "These cases want another value than before: "+listNames(byNumber(c.Relabeled))+".")
 	}
 	var leftOut []string
 	for _, result := range slices.Concat(c.Before.Results, c.After.Results) {
@@ -144,11 +144,15 @@ func (r *Report) commonestError() (cause string, times int) {
 	return cause, times
 }
 
+// names returns what tells the two reports apart: their names, or else their models.
 func (c Comparison) names() (before, after string) {
-	if c.Before.Name == c.After.Name {
-		return "before", "after"
+	switch {
+	case c.Before.Name != c.After.Name:
+		before, after = c.Before.Name, c.After.Name
+	case c.Before.Model != "" && c.After.Model != "" && c.Before.Model != c.After.Model:
+		before, after = c.Before.Model, c.After.Model
 	}
-	return cmp.Or(c.Before.Name, "before"), cmp.Or(c.After.Name, "after")
+	return cmp.Or(before, "before"), cmp.Or(after, "after")
 }
 
 func (c Comparison) verdict() string {

@@ -66,7 +66,8 @@ func run(ctx context.Context, page string) error {
 }
 
 func evaluate(ctx context.Context, name, prompt string) (*eval.Report, error) {
-	return eval.Run(ctx, chat.ModelFunc(scriptedModel), structout.ToolOutput[Order]{}, cases(),
+	model := chat.WithName(chat.ModelFunc(scriptedModel), "scripted")
+	return eval.Run(ctx, model, structout.ToolOutput[Order]{}, cases(),
 		eval.WithName(name),
 		eval.WithRunOptions(structout.WithRequest(chat.Request{Instructions: prompt})),
 		eval.Equal("customer", strings.EqualFold),

@@ -27,6 +27,6 @@ func Example() {
 	//   table           84.9%    93.3%    +8.4  -3.1 to +21.0
 	//   lines.*.count   87.1%    96.8%    +9.7  +4.8 to +15.3
 	// broken: "order 14", "order 58"
-	// fixed: "order 1", "order 10", "order 15", "order 17", "order 20", "order 25", "order 30", "order 33" and 11 more
+	// fixed: "order 1", "order 5", "order 9", "order 10", "order 15", "order 17", "order 20", "order 25" and 11 more
 	// changed: "order 36"
 }
