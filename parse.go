@@ -63,9 +63,9 @@ func Parse[T any](reply string, opts ...BindOption) (T, error) {
 //     is accepted. Reasoning, templates and unrelated JSON contradict nothing.
 //   - An object that fits only because its keys are ignored, such as {"filters":
 //     {"query": "oak"}} or {"error": "…"} where every field is optional.
-//   - A value that is in doubt, which a run would ask about; see [Generate]. But an
-//     unknown key is ignored if the only sign is that its value would fit an absent
-//     field.
+//   - A value that is in doubt, which a run would ask about; see [Generate]. Where
+//     the only sign is weak, the value is accepted, as when an unknown key merely has a
+//     value that would fit an absent field.
 //
 // Valid JSON that fits is otherwise returned as it is, unless it needs the repair
 // "unwrapped", "tool_call", "key_case" or "backslash".

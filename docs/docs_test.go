@@ -36,6 +36,21 @@ func manualPages(t *testing.T) map[string]string {
 	return pages
 }
 
+// TestManualIsShort counts words as wc -w does, with the code. To make room, move edge
+// cases to doc comments.
+func TestManualIsShort(t *testing.T) {
+	const maxPages, maxWords = 16, 17_000
+	pages := manualPages(t)
+	delete(pages, "README.md")
+	words := 0
+	for _, text := range pages {
+		words += len(strings.Fields(text))
+	}
+	if len(pages) > maxPages || words > maxWords {
+		t.Errorf("the manual has %d pages and %d words, want at most %d and %d", len(pages), words, maxPages, maxWords)
+	}
+}
+
 func TestReadmeLinksToEveryPage(t *testing.T) {
 	pages := manualPages(t)
 	for name := range pages {
