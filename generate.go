@@ -200,7 +200,6 @@ type run struct {
 	checks  *callback.Checks
 	callIDs callid.Set // those that the conversation has used
 	state   *seam.RunState
-	spent   int // the tokens that count against maxTotalTokens
 	result  Result[any]
 	// firstDelta is the FirstDelta of the model call that is under way.
 	firstDelta time.Duration
@@ -209,8 +208,7 @@ type run struct {
 // A runTool is a tool with its state in one run.
 type runTool struct {
 	Tool
-	args      *binding // in the form that was sent
-	reprompts int      // the steps in a row that failed
+	args *binding // in the form that was sent
 }
 
 func newRun(m chat.Model, prepare prepareFunc, messages []chat.Message, opts []RunOption) *run {
@@ -298,14 +296,17 @@ func (r *run) loop(ctx context.Context) error {
 // ask checks the run's limits, calls the model and reads its reply. It runs no tool.
 // The step is nil if the run is already over a limit or cancelled.
 func (r *run) ask(ctx context.Context) (*step, error) {
+	if w := r.state.Watcher; w != nil {
+		w.BeforeCall(slices.Clip(r.req.Messages))
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if len(r.result.Attempts) >= r.maxModelCalls {
+	if r.state.ModelCalls >= r.maxModelCalls {
 		return nil, fmt.Errorf("%w: the run needs more than %d model calls; MaxModelCalls allows more", ErrLimit, r.maxModelCalls)
 	}
-	if r.spent >= r.maxTotalTokens {
-		return nil, fmt.Errorf("%w: the run has used %d tokens of %d; MaxTotalTokens allows more", ErrLimit, r.spent, r.maxTotalTokens)
+	if r.state.SpentTokens >= r.maxTotalTokens {
+		return nil, fmt.Errorf("%w: the run has used %d tokens of %d; MaxTotalTokens allows more", ErrLimit, r.state.SpentTokens, r.maxTotalTokens)
 	}
 	req := r.nextRequest()
 	s := &step{}
@@ -329,10 +330,9 @@ func (r *run) attempt(ctx context.Context, req chat.Request) (*step, error) {
 	r.firstDelta = 0
 	resp, fault, err := r.callModel(ctx, &req)
 	err = secret.Error(err) // a user's own model may quote its key
-	r.state.ModelFailed = err != nil
-	r.spent = tokens.Add(r.spent, tokens.Of(&req, resp))
 	earlier := slices.Clip(r.req.Messages)
 	s := r.record(resp)
+	r.countCall(s.attempt.Response, tokens.Of(&req, resp), err)
 	s.attempt.Duration, s.attempt.Streamed, s.attempt.FirstDelta = time.Since(start), r.isStreamed(), r.firstDelta
 	if blocked := r.checks.Wait(); blocked != nil {
 		err = blocked
@@ -345,6 +345,20 @@ func (r *run) attempt(ctx context.Context, req chat.Request) (*step, error) {
 	}
 	r.result.Attempts = append(r.result.Attempts, s.attempt)
 	return s, callback.Replace(err, r.hooks.AfterModelCall(ctx, s.attempt))
+}
+
+// countCall counts a model call against the run's limits. A call that failed counts
+// only its tokens, so an outage takes no call from a run that a batch continues.
+func (r *run) countCall(reply *chat.Response, cost int, err error) {
+	r.state.SpentTokens = tokens.Add(r.state.SpentTokens, cost)
+	if err == nil {
+		r.state.ModelCalls++
+	} else {
+		reply = nil
+	}
+	if w := r.state.Watcher; w != nil {
+		w.AfterCall(reply, cost)
+	}
 }
 
 // callModel returns the model's reply. If the reply was stopped early, fault is the

@@ -382,8 +382,11 @@ type runConfig struct {
 	sharedState        *seam.RunState // nil unless a batch follows the run
 }
 
+// noHooks has no around-hooks, and its other functions do nothing.
+var noHooks = Hooks{}.guarded()
+
 func newRunConfig(opts []RunOption) runConfig {
-	c := runConfig{hooks: Hooks{}.Then(Hooks{}), maxReprompts: 3, maxModelCalls: 50, maxTotalTokens: math.MaxInt, maxConcurrentTools: 1}
+	c := runConfig{hooks: noHooks, maxReprompts: 3, maxModelCalls: 50, maxTotalTokens: math.MaxInt, maxConcurrentTools: 1}
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(&c)

@@ -51,7 +51,7 @@ func (r *run) resume(ctx context.Context) (*step, error) {
 		if placeholder == nil || placeholder.Pending == "" {
 			continue
 		}
-		r.spent = max(r.spent, placeholder.SpentTokens)
+		r.state.SpentTokens = max(r.state.SpentTokens, placeholder.SpentTokens)
 		decision, decided := unused[call.ID]
 		delete(unused, call.ID)
 		tool := r.toolsByName[call.Name]
@@ -137,7 +137,7 @@ func (r *run) markForms(s *step) {
 func (r *run) markSpent(s *step) {
 	for _, message := range s.answers {
 		if message.Pending != "" && r.maxTotalTokens < math.MaxInt {
-			message.SpentTokens = r.spent
+			message.SpentTokens = r.state.SpentTokens
 		}
 	}
 }

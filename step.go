@@ -234,6 +234,7 @@ type job struct {
 	key         string        // the idempotency key
 	decision    *Decision     // set after Resume
 	answer      *chat.Message // its place in the conversation
+	reprompts   int           // the steps in a row before this one in which the tool failed
 
 	outcome outcome
 	fatal   error // what ends the run
@@ -263,6 +264,7 @@ func (r *run) runTools(ctx context.Context, s *step) (pending []Call, err error)
 	var group errgroup.Group
 	group.SetLimit(r.maxConcurrentTools)
 	for _, j := range s.jobs {
+		j.reprompts = r.state.ToolReprompts[j.tool.name]
 		if r.maxConcurrentTools == 1 {
 			do(j)
 		} else {
@@ -276,7 +278,7 @@ func (r *run) runTools(ctx context.Context, s *step) (pending []Call, err error)
 			return nil, j.fatal
 		}
 	}
-	countReprompts(s.jobs)
+	r.countReprompts(s.jobs)
 	for _, j := range s.jobs {
 		if j.outcome == paused {
 			j.reply(callPending, false)
@@ -289,17 +291,20 @@ func (r *run) runTools(ctx context.Context, s *step) (pending []Call, err error)
 
 // countReprompts counts a step once for each tool that failed in it, and clears
 // the count of those that only succeeded.
-func countReprompts(jobs []*job) {
+func (r *run) countReprompts(jobs []*job) {
 	failed := map[*runTool]bool{}
 	for _, j := range jobs {
 		if j.outcome == reprompted && !failed[j.tool] {
 			failed[j.tool] = true
-			j.tool.reprompts++
+			if r.state.ToolReprompts == nil {
+				r.state.ToolReprompts = map[string]int{}
+			}
+			r.state.ToolReprompts[j.tool.name]++
 		}
 	}
 	for _, j := range jobs {
 		if j.outcome == succeeded && !failed[j.tool] {
-			j.tool.reprompts = 0
+			delete(r.state.ToolReprompts, j.tool.name)
 		}
 	}
 }
@@ -422,7 +427,7 @@ func (j *job) reprompt(c *runConfig, prompt RetryPrompt, cause error) error {
 		return retry
 	case c.rawToolErrors:
 		return cause
-	case j.tool.reprompts >= limit:
+	case j.reprompts >= limit:
 		message := fmt.Sprintf("Tool %s exceeded max retries count of %d: %v", quoteName(j.call.Name), limit, cause)
 		return &UnexpectedModelBehaviorError{Message: message, Err: retry}
 	}

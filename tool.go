@@ -12,6 +12,7 @@ import (
 	"github.com/structout/structout/internal/jsonschema/schemadoc"
 	"github.com/structout/structout/internal/reply/doubt"
 	"github.com/structout/structout/internal/run/errortext"
+	"github.com/structout/structout/internal/run/seam"
 )
 
 // Tool is a function that the model may call before it answers. Make one with
@@ -184,7 +185,7 @@ func (t Tool) Call(ctx context.Context, call chat.ToolCall, hooks ...Hooks) (cha
 	got.mayConfirm = false
 	s.addJob(&runTool{Tool: t, args: args}, call, rand.Text(), got, err)
 
-	r := &run{runConfig: newRunConfig([]RunOption{WithHooks(hooks...)})}
+	r := &run{runConfig: newRunConfig([]RunOption{WithHooks(hooks...)}), state: &seam.RunState{}}
 	pending, err := r.runTools(ctx, s)
 	if len(pending) > 0 {
 		err = &PendingError{Calls: pending}

@@ -3,6 +3,7 @@ package batch
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/structout/structout"
@@ -20,8 +21,8 @@ type progress struct {
 	Reply *chat.Response `json:"reply,omitempty"`
 	// Reprompted says that a reply in Messages was rejected.
 	Reprompted bool `json:"reprompted,omitempty"`
-	// Reprompts counts those of the output in Messages, so that an outage earns the model no more tries.
-	Reprompts int `json:"reprompts,omitempty"`
+	// Counts are as they stood before Reply was read, so that an outage gives the run no more of any limit.
+	seam.Counts
 }
 
 func (p progress) isEmpty() bool { return len(p.Messages) == 0 && p.Reply == nil }
@@ -33,15 +34,13 @@ var errNoBudget = errors.New("batch: the input needs another model call, and the
 // returns its error. If the run fails, j.progress says how far it got.
 func (r *runner[T]) ask(ctx context.Context, j *job[T]) error {
 	earlier := j.progress
-	calls := &modelCalls{stored: earlier.Reply, withinBudget: j.withinBudget, reprompts: earlier.Reprompts}
-	calls.state.Reprompts = earlier.Reprompts
+	calls := newModelCalls(earlier, j.withinBudget)
 	model := r.model
 	if earlier.Reply != nil {
 		model = chat.Wrap(model, calls.complete)
 	}
 	opts := append([]structout.RunOption{
 		new(structout.Reader[T]).Internal(seam.Token{}).ShareState(&calls.state),
-		structout.WithHooks(structout.Hooks{AroundModelCall: calls.watchCall}), // first, so that it encloses the user's hooks
 	}, r.runOptions...)
 	res, err := structout.Generate(ctx, model, r.output, slices.Concat(j.Input.Messages, earlier.Messages), opts...)
 
@@ -56,13 +55,8 @@ func (r *runner[T]) ask(ctx context.Context, j *job[T]) error {
 			}
 		}
 	}
-	if err != nil && calls.askedModel && !slices.ContainsFunc(j.Input.Messages, isPending) {
-		j.progress = progress{
-			Messages:   slices.Concat(earlier.Messages, calls.last[calls.given:]),
-			Reply:      calls.lastReply,
-			Reprompts:  calls.reprompts,
-			Reprompted: earlier.Reprompted || anyRejected(res.Attempts[:max(len(res.Attempts)-1, 0)]),
-		}
+	if err != nil && !slices.ContainsFunc(j.Input.Messages, isPending) {
+		j.progress = calls.progress(res.Attempts)
 	}
 	return err
 }
@@ -78,49 +72,73 @@ func anyRejected(attempts []structout.Attempt) bool {
 // modelCalls follows the model calls of one run, to count their tokens and to know
 // from where a failed run can continue.
 type modelCalls struct {
-	stored       *chat.Response // answers the first call, if it is not nil
+	earlier      progress // its Reply answers the first call, if it has one
 	withinBudget bool
 
-	state      seam.RunState
-	count      int // the calls so far
-	given      int // the number of messages in the first request
-	spent      int // tokens, as a budget counts them
-	askedModel bool
-	// These are of the last call that went to the model: its messages, its reply
-	// if that came whole, and the re-prompts before it.
-	last      []chat.Message
-	lastReply *chat.Response
-	reprompts int
+	state seam.RunState
+	count int // the calls so far, with the one that is about to start
+	given int // the number of messages in the first request
+	spent int // tokens, as a budget counts them
+	// last is the progress at the last call that was meant for the model, without the earlier messages.
+	last *progress
 }
 
-func (c *modelCalls) isAnsweredByJournal() bool { return c.stored != nil && c.count == 1 }
+func newModelCalls(earlier progress, withinBudget bool) *modelCalls {
+	c := &modelCalls{earlier: earlier, withinBudget: withinBudget}
+	c.state.Watcher, c.state.Counts = c, cloneCounts(earlier.Counts)
+	if earlier.Reply != nil {
+		c.state.ModelCalls, c.state.SpentTokens = 0, 0 // no limit keeps a reply that was paid for from being read
+	}
+	return c
+}
+
+func cloneCounts(counts seam.Counts) seam.Counts {
+	counts.ToolReprompts = maps.Clone(counts.ToolReprompts)
+	return counts
+}
+
+func (c *modelCalls) isAnsweredByJournal() bool { return c.earlier.Reply != nil && c.count == 1 }
 
 // complete wraps the model in a run that has a stored reply. It answers the first
 // call with that reply, and refuses later ones if the budget is spent.
 func (c *modelCalls) complete(ctx context.Context, req *chat.Request, model chat.Model) (*chat.Response, error) {
-	switch {
+	switch stored := c.earlier.Reply; {
 	case c.isAnsweredByJournal():
-		return &chat.Response{Message: c.stored.Message, Finish: c.stored.Finish, ID: c.stored.ID, Model: c.stored.Model}, nil
+		return &chat.Response{Message: stored.Message, Finish: stored.Finish, ID: stored.ID, Model: stored.Model}, nil
 	case !c.withinBudget:
 		return nil, errNoBudget
 	}
 	return model.Complete(ctx, req)
 }
 
-// watchCall is the run's AroundModelCall hook.
-func (c *modelCalls) watchCall(ctx context.Context, req chat.Request, next func(context.Context) (structout.Attempt, error)) error {
+// BeforeCall implements [seam.Watcher].
+func (c *modelCalls) BeforeCall(messages []chat.Message) {
 	c.count++
 	if c.count == 1 {
-		c.given = len(req.Messages)
+		c.given = len(messages)
 	}
-	reprompts := c.state.Reprompts
-	attempt, err := next(ctx)
 	if !c.isAnsweredByJournal() {
-		c.askedModel, c.last, c.lastReply, c.reprompts = true, req.Messages, attempt.Response, reprompts
-		if c.state.ModelFailed {
-			c.lastReply = nil // what came with an error may be a part of a reply
-		}
-		c.spent = tokens.Add(c.spent, tokens.Of(&req, attempt.Response))
+		c.last = &progress{Messages: messages[c.given:], Counts: cloneCounts(c.state.Counts)}
 	}
-	return err
+}
+
+// AfterCall implements [seam.Watcher].
+func (c *modelCalls) AfterCall(reply *chat.Response, cost int) {
+	if c.isAnsweredByJournal() {
+		c.state.ModelCalls, c.state.SpentTokens = c.earlier.ModelCalls, c.earlier.SpentTokens // they include this reply
+		return
+	}
+	c.spent = tokens.Add(c.spent, cost)
+	c.last.Reply, c.last.ModelCalls, c.last.SpentTokens = reply, c.state.ModelCalls, c.state.SpentTokens
+}
+
+// progress returns how far the run got, given its attempts.
+func (c *modelCalls) progress(attempts []structout.Attempt) progress {
+	if c.last == nil {
+		return c.earlier
+	}
+	p := *c.last
+	p.Messages = slices.Concat(c.earlier.Messages, p.Messages)
+	p.Reprompted = c.earlier.Reprompted || anyRejected(attempts[:c.count-1])
+	return p
 }

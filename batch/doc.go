@@ -17,7 +17,8 @@
 //     The next batch delivers the same error, unless it has [RetryFailed].
 //   - "unfinished": anything else, such as a network fault, a cancellation, a plain
 //     error from a Check, or a pause for approval. The next batch continues from the
-//     last reply, with the re-prompts that were left, so no reply is paid for twice.
+//     last reply, so no reply is paid for twice. Its re-prompts, model calls and
+//     tokens count on against the limits of its run.
 //
 // The handler of the next batch gets every outcome again, so it can write its output
 // afresh. An outcome from the journal calls no tool and no hook.

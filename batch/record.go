@@ -88,6 +88,7 @@ func parseRecord(line []byte) (*record, error) {
 	if len(r.Replies) == 0 {
 		r.Replies = nil
 	}
+	r.Progress.SpentTokens = max(r.Progress.SpentTokens, 0)
 	r.Usage, r.EstimatedTokens = tokens.Reported(r.Usage), max(r.EstimatedTokens, 0)
 	return &r, nil
 }

@@ -197,3 +197,59 @@ func TestAnOutageEarnsNoMoreReprompts(t *testing.T) {
 		}
 	}
 }
+
+// Wherever a run is broken off, before a reply or after it, it gets as many replies as an unbroken one.
+func TestAnOutageGivesNoMoreOfAnyLimit(t *testing.T) {
+	tool, err := structout.NewTool("count", "Counts.", func(context.Context, Item) (string, error) { return "Go on.", nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	for limit, test := range map[string]struct {
+		args string
+		opt  structout.RunOption
+	}{
+		"MaxModelCalls":     {`{"name":"a","count":1}`, structout.MaxModelCalls(4)},
+		"MaxTotalTokens":    {`{"name":"a","count":1}`, structout.MaxTotalTokens(40)},
+		"max retries count": {args: `{"name":"a","count":99}`},
+	} {
+		reply := fake.Call("count", test.args)
+		reply.Usage = chat.Usage{InputTokens: 7, OutputTokens: 3}
+		// replies breaks the run off at every call whose number is a multiple of period.
+		replies := func(period int, afterReply bool) int {
+			calls := 0
+			fail := func() error {
+				if calls++; calls%period == 0 {
+					return errNetwork
+				}
+				return nil
+			}
+			script := fake.NewToolCallingModel(slices.Repeat([]chat.Response{reply}, 30)...)
+			var m chat.Model = script
+			var hooks structout.Hooks
+			if afterReply {
+				hooks.AfterModelCall = func(context.Context, structout.Attempt) error { return fail() }
+			} else {
+				m = chat.Wrap(script, func(ctx context.Context, req *chat.Request, next chat.Model) (*chat.Response, error) {
+					if err := fail(); err != nil {
+						return nil, err
+					}
+					return next.Complete(ctx, req)
+				})
+			}
+			opts := []batch.Option{batch.Journal(newPath(t)), batch.WithRunOptions(structout.WithTools(tool), structout.WithHooks(hooks), test.opt)}
+			for range 9 {
+				if outcomes, _ := collect(t, m, itemOutput, named("a"), opts...); !outcomes[0].Unfinished {
+					wantError(t, outcomes[0].Err, limit)
+					break
+				}
+			}
+			return len(script.Requests())
+		}
+		want := replies(math.MaxInt, false)
+		for _, period := range []int{2, 3, 4} {
+			if before, after := replies(period, false), replies(period, true); before != want || after != want {
+				t.Errorf("%s, broken off every %d calls: got %d and %d replies, want %d", limit, period, before, after, want)
+			}
+		}
+	}
+}

@@ -44,14 +44,33 @@ type PreparedRun struct {
 	Fields                         Fields
 }
 
+// Counts are what a run's limits are held against. Journals store them.
+type Counts struct {
+	// Reprompts counts the re-prompts of the output.
+	Reprompts int `json:"reprompts,omitempty"`
+	// ToolReprompts counts, for each tool by name, the steps in a row in which it failed.
+	ToolReprompts map[string]int `json:"tool_reprompts,omitempty"`
+	// ModelCalls counts the calls that did not fail.
+	ModelCalls  int `json:"model_calls,omitempty"`
+	SpentTokens int `json:"spent_tokens,omitempty"`
+}
+
+// A Watcher follows the model calls of one run. It costs less than a hook.
+type Watcher interface {
+	// BeforeCall is called when the run needs a reply to messages, before it checks its limits.
+	BeforeCall(messages []chat.Message)
+	// AfterCall is called once a call is counted, and before its reply is read. reply is nil if
+	// the call failed, even if a part of one came. cost is the tokens that were counted.
+	AfterCall(reply *chat.Response, cost int)
+}
+
 // RunState is the state of a run that its hooks and its result do not show. The
-// run writes it, so read it only in a hook of a model call, or after the run.
+// run writes it, so use it only in a Watcher, or before or after the run.
 type RunState struct {
-	// Reprompts counts the re-prompts of the output. To go on with an earlier run,
-	// set it to that run's count first.
-	Reprompts int
-	// ModelFailed reports that the latest model call returned an error.
-	ModelFailed bool
+	// To go on with an earlier run, set Counts to that run's.
+	Counts
+	// Watcher may be nil.
+	Watcher Watcher
 	// AnswerJSON is the [Answer.JSON] of the run's value, once it has one.
 	AnswerJSON string
 	// Fields is set before the first hook runs.
