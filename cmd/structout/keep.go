@@ -48,12 +48,12 @@ func parseKeep(args []string, asJSON bool) (paths []keptPath, err error) {
 // keep copies the fields at paths from a valid record to o. A missing field is a
 // warning. A field with two values is an error, since the output could be joined to
 // the wrong input.
-func (o *outcome) keep(record []byte, paths []keptPath) {
+func (o *outcome) keep(record string, paths []keptPath) {
 	for _, p := range paths {
 		value, err := lookUp(record, p.path, nil)
 		switch {
 		case err == nil:
-			o.kept = append(o.kept, keptField{p.name, value})
+			o.kept = append(o.kept, keptField{p.name, json.RawMessage(value)})
 		case errors.Is(err, errDuplicateKey):
 			o.err = fmt.Errorf("--keep %q: %w", p.path, err)
 		default:

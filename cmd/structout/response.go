@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -30,13 +29,13 @@ var reasonPaths = [][]string{
 }
 
 // note looks for a finish reason among the members of an object that holds the reply.
-func (e *ending) note(members map[string]json.RawMessage) {
+func (e *ending) note(members map[string]string) {
 	for _, path := range reasonPaths {
 		member := members[path[0]]
-		if member == nil || e.reason != "" {
+		if member == "" || e.reason != "" {
 			continue
 		}
-		reason := follow(jsontree.Tree(string(member)), path[1:]).AsString()
+		reason := follow(jsontree.Tree(member), path[1:]).AsString()
 		// An unknown word may be a stop sequence, which some hosts put here.
 		if meaning := finish.Meaning(chat.Finish(reason)); meaning != chat.FinishStop && meaning != finish.Unknown {
 			*e = ending{strings.Join(path, "."), reason, meaning}
