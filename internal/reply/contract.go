@@ -56,6 +56,9 @@ type Contract struct {
 	shown shownSchema // what is kept of Schema, to recognize a copy of it
 	// hasFastPath says that the decoder can read a reply as it was written.
 	hasFastPath bool
+	// hasFastList says that the value is a list in the wrapper, and that the decoder can read
+	// that list as it was written.
+	hasFastList bool
 
 	plain   *Contract // this contract before Wire; nil if it is not from Wire
 	derived *derivedCache

@@ -134,11 +134,11 @@ func adapt(c *Contract, d schema.Dialect, taken dialect.Share) (*Contract, error
 	if enveloped {
 		addEnvelope(&w, names, adapted.Layout, options)
 	}
-	if c.Item != nil || w.form.Wrapped {
-		w.hasFastPath = false
-	} else if w.hasFastPath && w.form.Layout != nil {
-		w.hasFastPath = onlyDropsNulls(w.form.Layout, c.container.node, map[nodeLayout]bool{})
-	}
+	decodesAsWritten := c.hasFastPath && c.Item == nil &&
+		(w.form.Layout == nil || onlyDropsNulls(w.form.Layout, c.container.node, map[nodeLayout]bool{}))
+	isOnlyList := !enveloped && c.container.node.Kind == plan.Slice && c.form.Kinds&jsontree.Object == 0
+	w.hasFastPath = decodesAsWritten && !w.form.Wrapped
+	w.hasFastList = decodesAsWritten && w.form.Wrapped && isOnlyList
 	return &w, nil
 }
 

@@ -1,7 +1,6 @@
 package reply
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/structout/structout/internal/dialect/wire"
 	"github.com/structout/structout/internal/gotype/plan"
 	"github.com/structout/structout/internal/jsonschema/pattern"
+	"github.com/structout/structout/internal/text/ascii"
 	"github.com/structout/structout/internal/text/jsontree"
 	"github.com/structout/structout/internal/text/prose"
 	"github.com/structout/structout/internal/text/report"
@@ -105,6 +105,9 @@ func opensContainer(c byte) bool { return c == '{' || c == '[' }
 // text after it. The verdict's end is 0 unless the value is clean: valid JSON, with no
 // duplicate key and no string that needs repair.
 func (r *reader) readPrefix(text string, start int, v reflect.Value) (verdict Verdict) {
+	if r.hasFastList && !fastPathOff.Load() {
+		return r.readWrappedList(text, start, v)
+	}
 	if !r.hasFastPath || !opensContainer(text[start]) || fastPathOff.Load() {
 		return r.readPrefixInSteps(text, start, v)
 	}
@@ -121,12 +124,42 @@ func (r *reader) readPrefix(text string, start int, v reflect.Value) (verdict Ve
 	if unrepaired != nil {
 		return Verdict{Report: report.Report{Issues: unrepaired}}
 	}
-	verdict.plain = text[start:end]
+	verdict.plain, verdict.nullIsAbsent = text[start:end], opts.NullIsAbsent
 	if r.container.node.Kind != plan.Struct || !verdict.Empty() || r.echoChecker().mayBeEcho(verdict.plain) {
 		verdict = r.unwrapAndValidate(verdict.plain, v, &verdict)
 		verdict.end = end
 	}
 	verdict.damage = damage
+	return verdict
+}
+
+// readWrappedList is the fast path for a list in the wrapper. It decodes the list where it
+// stands, if the wrapper is written just as it was asked for.
+func (r *reader) readWrappedList(text string, start int, v reflect.Value) Verdict {
+	listStart := wire.WrappedListStart(text, start)
+	if listStart == 0 {
+		return r.readPrefixInSteps(text, start, v)
+	}
+	opts := r.container.decodeOptions(r.Settings, r.Mode)
+	opts.NullIsAbsent = r.form.Layout != nil
+	opts.MaxDepth-- // the wrapper is one level
+	decoded := r.container.decode(opts, nil, text, listStart, v, &r.patterns)
+	if decoded.end == 0 && decoded.Err == nil {
+		return decoded
+	}
+	closer := jsontree.SkipSpace(text, decoded.end)
+	if decoded.Err != nil || ascii.At(text, closer) != '}' {
+		return r.readPrefixInSteps(text, start, v)
+	}
+	json := text[start : closer+1]
+	unrepaired, damage := findSuspectString(r.Mode, json, "")
+	if unrepaired != nil {
+		return Verdict{Report: report.Report{Issues: unrepaired}}
+	}
+	decoded.plain, decoded.nullIsAbsent = text[listStart:decoded.end], opts.NullIsAbsent
+	verdict := r.validateUnwrapped(json, r.form.UnwrapList(decoded.plain, decoded.Empty()), v, &decoded)
+	verdict.end = closer + 1
+	r.addSuspectStrings(&verdict, damage)
 	return verdict
 }
 
@@ -141,14 +174,21 @@ func (r *reader) readPrefixInSteps(text string, start int, v reflect.Value) (ver
 		return verdict
 	}
 	verdict = r.unwrapAndValidate(text[start:end], v, nil)
-	if r.form.Layout != nil && verdict.plain != "" && verdict.fits() {
-		// JSON that the dialect carried in a string has strings of its own.
+	verdict.end = end
+	r.addSuspectStrings(&verdict, damage)
+	return verdict
+}
+
+// addSuspectStrings gives the verdict the damage that was found in the reply as written,
+// and what is found in JSON that the dialect carried in a string.
+func (r *reader) addSuspectStrings(verdict *Verdict, written *damage) {
+	wasUndone := r.form.Layout != nil && verdict.plain != "" && !verdict.nullIsAbsent
+	if wasUndone && verdict.fits() {
 		verdict.Issues, verdict.damage = findSuspectString(r.Mode, verdict.plain, inStringHint)
 	}
-	if verdict.end = end; verdict.damage == nil || (damage != nil && !damage.isFaint) {
-		verdict.damage = damage
+	if verdict.damage == nil || (written != nil && !written.isFaint) {
+		verdict.damage = written
 	}
-	return verdict
 }
 
 // readMergingDuplicates reads valid JSON, which may have a key twice. Duplicates with
@@ -186,11 +226,11 @@ func (c *Contract) ReadAccepted(name, json string, v reflect.Value) (*Contract, 
 	var o Outcome
 	r := reader{Contract: &answer}
 	if answer.hasFastPath {
-		// The fast path leaves a dialect's nulls in plain JSON. A layout tells ValidateContext so.
-		answer.form.Layout = cmp.Or(answer.form.Layout, &wire.Layout{})
+		// The fast path leaves a dialect's nulls in plain JSON.
 		opts := answer.container.decodeOptions(answer.Settings, answer.Mode)
 		opts.NullIsAbsent = true
 		o.Verdict = answer.container.decode(opts, answer.Variants, json, 0, v, &r.patterns)
+		o.nullIsAbsent = true
 	}
 	if o.end == 0 && o.Err == nil {
 		o.Verdict = r.validate(&answer, json, v)

@@ -68,6 +68,8 @@ func (s *Stream) Add(chunk string) *prose.Error {
 	json, serial := s.finder.JSON()
 	if serial != s.serial {
 		s.serial, s.unwrapper = serial, c.form.Stream()
+		// With repair the decoder takes null as absent, and such a layout has nothing else.
+		s.unwrapper.KeepLayout = c.Mode == report.ModeRepair && c.Variants == nil && (c.hasFastPath || c.hasFastList)
 		s.restart(0)
 	}
 	if json == "" {

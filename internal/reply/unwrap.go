@@ -46,8 +46,8 @@ func (r *reader) validateUnwrapped(json string, unwrapped wire.Unwrapped, v refl
 	switch {
 	case unwrapped.JSON == "":
 		// Unwrapping has refused the reply.
-	case decoded != nil && r.form.Layout == nil && len(unwrapped.JSON) == len(json):
-		verdict = *decoded // there was nothing to unwrap
+	case decoded != nil && len(unwrapped.JSON) == len(decoded.plain) && (r.form.Layout == nil || decoded.Empty()):
+		verdict = *decoded // it is of the same JSON
 	case unwrapped.Choice < 0:
 		v.SetZero()
 		verdict = r.validate(answer, unwrapped.JSON, v)

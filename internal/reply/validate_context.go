@@ -34,7 +34,7 @@ func (c *Contract) ValidateContext(o *Outcome, v reflect.Value, call decode.Cont
 	}
 	container := answer.container
 	opts := container.decodeOptions(answer.Settings, input.mode)
-	opts.NullIsAbsent = o.unwrapped == nil && c.form.Layout != nil // as on the fast path
+	opts.NullIsAbsent = o.nullIsAbsent
 	into := reflect.New(container.node.Type).Elem()
 	again := decode.ValueInContext(opts, calls, container.node, into, input.json)
 	v.Set(into)

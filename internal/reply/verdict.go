@@ -22,10 +22,12 @@ type Verdict struct {
 
 	end       int             // the offset after the value, or 0 if it is not clean JSON
 	plain     string          // the value, unwrapped
-	wrapped   string          // what plain was unwrapped from; empty on the fast path
-	unwrapped *wire.Unwrapped // nil on the fast path
+	wrapped   string          // what plain was unwrapped from; empty on the fast path of a struct
+	unwrapped *wire.Unwrapped // nil on the fast path of a struct
 	hasRival  bool            // the reply has another value that does not fit
 	damage    *damage         // about the first string that looks damaged
+	// nullIsAbsent says that plain still has the nulls that a dialect writes for absent fields.
+	nullIsAbsent bool
 }
 
 func (v *Verdict) fits() bool { return v.Count() == 0 && v.Err == nil }

@@ -55,7 +55,7 @@ func (s *search) weigh(a *attempt) {
 			s.weighFallback(a)
 		}
 	case a.InSentence && isTemplate(a.JSON): // the sentence is about the format
-	case s.candidates == 1 && !strings.ContainsAny(s.text[a.End:], "{["):
+	case s.candidates == 1 && !hasOpeningBracket(s.text[a.End:]):
 		s.accepted = *a // it is the only value, so skip the costly test for a template
 	case isTemplate(a.JSON):
 		s.weighFallback(a)
@@ -70,6 +70,10 @@ func (s *search) weigh(a *attempt) {
 			s.accepted.onlyShown = ""
 		}
 	}
+}
+
+func hasOpeningBracket(text string) bool {
+	return strings.Contains(text, "{") || strings.Contains(text, "[") // ContainsAny is far slower
 }
 
 // weighFallback notes a candidate that fits but says nothing. It is the answer only if

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"math"
+	"sync"
 
 	"github.com/structout/structout/internal/text/report"
 )
@@ -16,6 +17,24 @@ type pathNode struct {
 	// slow to hash but quick to compare with itself.
 	lastStep  any
 	lastChild *pathNode
+	// A long list mostly has few errors, so an item's children are made when one is
+	// wanted. Until then, these are the item and its layout.
+	deferred string
+	layout   *Layout
+}
+
+// addChildren undoes written only to make the nodes below p. With defersItems, it stops at
+// the items of the outermost lists.
+func (p *pathNode) addChildren(written string, l *Layout, defersItems bool) {
+	u := newUndoer(l, Settings{Repair: true, MaxDepth: math.MaxInt16}, nil)
+	u.path, u.defersItems = p, defersItems
+	u.Advance(written)
+}
+
+// deferItem takes an item of a list whose nodes are to be made later.
+func (u *undoer) deferItem(item string) {
+	u.path.deferred, u.path.layout = item, u.layout
+	u.write("null")
 }
 
 // add makes a child at the key or index plain, which the reply has at the steps written.
@@ -38,6 +57,10 @@ func (p *pathNode) alias(plain any, child *pathNode) {
 
 // child returns the child at a key or an index of the plain JSON, or nil.
 func (p *pathNode) child(step any) *pathNode {
+	if item := p.deferred; item != "" {
+		p.deferred = ""
+		p.addChildren(item, p.layout, false)
+	}
 	if p.lastStep != step {
 		p.lastChild = p.children[step]
 	}
@@ -49,12 +72,14 @@ func (p *pathNode) child(step any) *pathNode {
 // which is at that place of a reply, to the place in the reply.
 func locator(written string, l *Layout, at []any) func(loc []any) []any {
 	root := &pathNode{steps: at}
-	if l != nil {
-		u := newUndoer(l, Settings{Repair: true, MaxDepth: math.MaxInt16}, nil)
-		u.path = root
-		u.Advance(written)
+	if l == nil {
+		return root.find
 	}
-	return root.find
+	build := sync.OnceFunc(func() { root.addChildren(written, l, true) })
+	return func(loc []any) []any {
+		build()
+		return root.find(loc)
+	}
 }
 
 // find maps loc, a place in the plain JSON below p, to the place in the reply.

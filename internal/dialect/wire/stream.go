@@ -12,6 +12,8 @@ import (
 type Stream struct {
 	// Choice is the index of the choice that the reply named, or -1.
 	Choice int
+	// KeepLayout makes Advance take off only the outer forms.
+	KeepLayout bool
 
 	form   *Form
 	answer *Answer
@@ -39,6 +41,9 @@ func (f *Form) Stream() *Stream {
 // all the plain JSON so far, in the same way. While start stays the same, that
 // only grows. It may go on past the end of the value.
 func (s *Stream) Advance(json string) (plain string, start int) {
+	if s.found && (s.KeepLayout || s.answer.Layout == nil) {
+		return json[s.start:], s.start
+	}
 	for !s.found && s.start < len(json) && s.step(json) {
 	}
 	mayBeInForm := s.start == len(json) || json[s.start] == '{'
@@ -46,7 +51,7 @@ func (s *Stream) Advance(json string) (plain string, start int) {
 		return "", s.start
 	}
 	layout := s.layout(json)
-	if layout == nil || s.start == len(json) {
+	if layout == nil || s.KeepLayout || s.start == len(json) {
 		return json[s.start:], s.start
 	}
 	if s.undoer == nil {

@@ -36,6 +36,10 @@ type undoer struct {
 	report *report.Report
 	outer  *undoer   // if text is a value that outer holds
 	path   *pathNode // of the value at pos, if places are wanted
+	// defersItems says that places are all that is wanted, and not yet those inside items.
+	defersItems bool
+	// moved says that some value may have another place in the plain JSON than in the reply.
+	moved bool
 }
 
 // A frame is an open array or object of the reply.
@@ -116,6 +120,7 @@ func (u *undoer) value() bool {
 	case kind == jsontree.String && f.Kinds&jsontree.String == 0 && u.Repair:
 		return u.await((*undoer).decodeStringified)
 	case kind == jsontree.Array && f.Pairs:
+		u.moved = true
 		return u.open("{", frame{next: (*undoer).nextPair, layout: f, entries: u.newEntries()})
 	case kind == jsontree.Array && f.Kinds&jsontree.Array != 0:
 		return u.open("[", frame{next: (*undoer).nextItem, layout: f})
@@ -199,7 +204,7 @@ func (u *undoer) leave(each func(u *undoer, key, value string)) bool {
 func (u *undoer) open(opener string, f frame) bool {
 	f.index, f.path, f.owner = -1, u.path, len(u.stack)
 	if opener == "" {
-		f.owner, f.path = u.top().owner, u.top().path
+		f.owner, f.path, u.moved = u.top().owner, u.top().path, true
 	} else {
 		u.write(opener)
 		u.depth++
@@ -239,7 +244,11 @@ func (u *undoer) nextItem() bool {
 	if f.path != nil {
 		u.path = f.path.add(f.index, f.index)
 	}
-	return u.read(f.layout.item(f.index))
+	u.read(f.layout.item(f.index))
+	if f.path != nil && u.defersItems {
+		return u.await((*undoer).deferItem)
+	}
+	return true
 }
 
 // openObject enters the object at pos. If o is nil, the object is plain and is copied.
@@ -258,6 +267,9 @@ func (u *undoer) openObject(o *Object) bool {
 func (u *undoer) nextMember() bool {
 	f := u.top()
 	u.endEntry()
+	if f.path == nil && f.entries == nil && f.owner == len(u.stack)-1 {
+		u.copyMembers(f)
+	}
 	if u.pos = nextToken(u.text, u.pos); u.pos == len(u.text) {
 		return false
 	}
@@ -288,10 +300,48 @@ func (u *undoer) nextMember() bool {
 		return u.await(func(u *undoer, value string) { u.issue(report.ListType(report.ModeLax), value, nil) })
 	}
 	u.entry(key, quoted, m.Value)
-	if f.path != nil && m.Name != key { // the validator will use the right spelling
-		f.path.alias(m.Name, u.path)
+	if m.Name != key { // the validator may use the right spelling
+		u.moved = true
+		if f.path != nil {
+			f.path.alias(m.Name, u.path)
+		}
 	}
 	return true
+}
+
+// copyMembers reads on while the members of f are whole, are spelled as the schema has them
+// and have no layout. It only spares [undoer.nextMember] its steps for each.
+func (u *undoer) copyMembers(f *frame) {
+	for text := u.text; ; {
+		pos := nextToken(text, u.pos)
+		if pos == len(text) || text[pos] != '"' {
+			return
+		}
+		key, quoted, start := readKey(text, pos)
+		m := f.object.Members[key]
+		if start == len(text) || m == nil || m.Value != nil || m.Fill != "" || m.Spliced {
+			return
+		}
+		value := jsontree.EndScanner{Pos: start}
+		if !value.Advance(text) {
+			return
+		}
+		u.pos = value.Pos
+		if m.NullIsAbsent && text[start] == 'n' {
+			continue
+		}
+		if f.written > 0 {
+			u.out.WriteByte(',')
+		}
+		f.written++
+		if start == pos+len(quoted)+len(":") {
+			u.out.WriteString(text[pos:value.Pos])
+		} else {
+			u.out.WriteString(quoted)
+			u.out.WriteByte(':')
+			u.out.WriteString(text[start:value.Pos])
+		}
+	}
 }
 
 // member returns the member of o that key is, or nil.
@@ -360,5 +410,7 @@ func (u *undoer) repair(kind string) {
 func (u *undoer) inner(value string, f *Layout, p *pathNode) string {
 	inner := undoer{Settings: u.Settings, depth: u.depth, report: u.report, outer: u, path: p}
 	inner.read(f)
-	return inner.Advance(value)
+	plain := inner.Advance(value)
+	u.moved = u.moved || inner.moved
+	return plain
 }

@@ -27,7 +27,7 @@ type Unwrapped struct {
 	// Written is the value inside the outer forms, or the form that was refused.
 	Written string
 
-	// The layout and the place of Written.
+	// The layout and the place of Written. layout is nil if no value moved when it was undone.
 	layout *Layout
 	at     []any
 }
@@ -44,23 +44,35 @@ func (f *Form) unwrapper(json string) unwrapper {
 
 // unwrap takes off the outer forms, and then undoes the layout of what is left.
 func (u *unwrapper) unwrap() Unwrapped {
-	for layer := 0; layer < maxLayers && u.JSON != "" && u.peel(); layer++ {
+	u.peelAll(maxLayers)
+	u.undoLayout()
+	return u.Unwrapped
+}
+
+// peelAll takes off at most that many outer forms.
+func (u *unwrapper) peelAll(layers int) {
+	for ; layers > 0 && u.JSON != "" && u.peel(); layers-- {
 	}
 	if u.JSON != "" {
 		u.checkBare()
 	}
-	u.Written, u.layout = cmp.Or(u.JSON, u.Written), u.answer.Layout
+	u.Written = cmp.Or(u.JSON, u.Written)
+}
+
+// undoLayout turns the value inside the outer forms into plain JSON.
+func (u *unwrapper) undoLayout() {
 	// Outside its form a string is itself, unless the value cannot be one.
 	isPlainString := strings.HasPrefix(u.JSON, `"`) && u.answer.Kinds&jsontree.String != 0 && u.isBare()
-	if u.JSON == "" || isPlainString {
-		u.layout = nil
+	if u.answer.Layout == nil || u.JSON == "" || isPlainString {
+		return
 	}
-	if u.layout != nil {
-		undoer := newUndoer(u.layout, u.form.Settings, u.at)
-		u.JSON = undoer.Advance(u.Written)
-		u.Append(*undoer.report)
+	undoer := newUndoer(u.answer.Layout, u.form.Settings, u.at)
+	u.JSON = undoer.Advance(u.Written)
+	u.Append(*undoer.report)
+	// Without repair, the undoer has not looked for keys in another spelling.
+	if undoer.moved || !u.form.Repair {
+		u.layout = u.answer.Layout
 	}
-	return u.Unwrapped
 }
 
 // Locator returns a function that maps a place in the plain JSON to the place in

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"strings"
+
 	"github.com/structout/structout/internal/text/jsontree"
 	"github.com/structout/structout/internal/text/report"
 	"github.com/structout/structout/internal/text/stringified"
@@ -32,6 +34,34 @@ func (u *unwrapper) fromWrapper() bool {
 	u.enter(&o, m)
 	u.inWrapper = true
 	return true
+}
+
+// WrappedListStart returns the offset of the list in the object at that offset of text, if
+// the object starts just as the wrapper of a list does. Otherwise it returns 0.
+func WrappedListStart(text string, start int) int {
+	for _, token := range [...]string{"{", `"` + responseKey + `"`, ":"} {
+		if !strings.HasPrefix(text[start:], token) {
+			return 0
+		}
+		start = jsontree.SkipSpace(text, start+len(token))
+	}
+	if !strings.HasPrefix(text[start:], "[") {
+		return 0
+	}
+	return start
+}
+
+// UnwrapList is [Form.Unwrap] for a wrapper that holds the clean list and nothing else.
+// The form must have no envelope, and its value must not be an object. With keepLayout, a
+// list that is in no other form is returned as it is.
+func (f *Form) UnwrapList(list string, keepLayout bool) Unwrapped {
+	u := f.unwrapper(list)
+	u.at, u.inWrapper = []any{responseKey}, true
+	u.peelAll(maxLayers - 1)
+	if !keepLayout || len(u.JSON) != len(list) {
+		u.undoLayout()
+	}
+	return u.Unwrapped
 }
 
 // wrapperReadings says whether an object with the key "response" may be the wrapper,

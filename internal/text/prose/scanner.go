@@ -165,9 +165,11 @@ func (s *scanner) skipWords(text string) {
 	}
 	s.noteSkipped(EditProse, s.pos)
 	s.inSentence, s.inLine = true, true
-	for s.pos++; s.pos < len(text) && !stopsWords[text[s.pos]]; {
-		s.pos++
+	end := s.pos + 1
+	for end < len(text) && !stopsWords[text[end]] {
+		end++
 	}
+	s.pos = end
 }
 
 // closeBracket passes over a closing bracket in prose, and notes one that closes nothing.
