@@ -87,6 +87,8 @@ type decoder struct {
 	unknown []unknownMember
 	pending []pendingRule
 
+	states []fieldState // of the struct whose rules across fields are being run
+
 	unions  unionState
 	stream  streamState
 	context contextState

@@ -113,13 +113,15 @@ func (d *decoder) duration(v reflect.Value, text string) report.Problem {
 		return durationType
 	}
 	length, err := time.ParseDuration(s)
+	// ParseDuration takes more than the schema's pattern only with a plus, a bare point or a Greek mu.
+	isInUsualForm := err == nil && !strings.ContainsAny(s, "+.") && !strings.Contains(s, "\u03bc")
 	if ok = err == nil; !ok {
 		length, ok = coerce.ISODuration(s)
 	}
 	if !ok {
 		return durationParsing
 	}
-	if !durationPattern().MatchString(s) {
+	if !isInUsualForm && !durationPattern().MatchString(s) {
 		if d.Mode == report.ModeStrict {
 			return durationParsing
 		}

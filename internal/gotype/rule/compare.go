@@ -123,6 +123,14 @@ func methodOrder(t reflect.Type) order {
 }
 
 func compareNumbers(a, b reflect.Value) (int, bool) {
+	switch {
+	case a.CanInt() && b.CanInt():
+		return cmp.Compare(a.Int(), b.Int()), true
+	case a.CanUint() && b.CanUint():
+		return cmp.Compare(a.Uint(), b.Uint()), true
+	case a.CanFloat() && a.Kind() == b.Kind():
+		return cmp.Compare(a.Float(), b.Float()), !math.IsNaN(a.Float()) && !math.IsNaN(b.Float())
+	}
 	x, okX := number(a)
 	y, okY := number(b)
 	return x.Compare(y), okX && okY
@@ -157,6 +165,9 @@ func compareTimes(layoutA, layoutB string) order {
 
 // timeIn returns v, a time or a string, as a time. It tries layout first, and then the usual ones.
 func timeIn(v reflect.Value, layout string) (time.Time, bool) {
+	if t, ok := reflect.TypeAssert[time.Time](v); ok {
+		return t, true
+	}
 	if v.Kind() != reflect.String {
 		return v.Convert(timeType).Interface().(time.Time), true
 	}

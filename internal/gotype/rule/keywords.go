@@ -52,13 +52,9 @@ func (r *Rule) specialise(name, param string, t reflect.Type) {
 	if t.Kind() != reflect.String {
 		return
 	}
-	r.Keywords = keywordsOf[name]
+	r.Keywords, r.accepts = keywordsOf[name], acceptor(name, param)
 	switch literal := regexp.QuoteMeta(param); name {
-	case "email":
-		r.Problem, r.accepts = report.Format("email"), isPlainEmail
-	case "uuid", "uuid_rfc4122":
-		r.Problem, r.accepts = report.Format("uuid"), isUUID
-	case "url", "ipv4", "ipv6":
+	case "email", "uuid", "uuid_rfc4122", "url", "ipv4", "ipv6":
 		r.Problem = report.Format(r.Keywords.Format)
 	case "startswith":
 		r.Keywords.Pattern = "^" + literal
@@ -78,54 +74,3 @@ var isIRI = sync.OnceValue(func() func(string) bool { return rawschema.Format("i
 func MayBeURL(s string) bool {
 	return !strings.ContainsFunc(s, unicode.IsSpace) && (strings.Contains(s, "/") || isIRI()(s))
 }
-
-// isPlainEmail accepts a subset of what validator does, without its regular
-// expression, which costs more than the rest of a parse.
-func isPlainEmail(s string) bool {
-	local, domain, _ := strings.Cut(s, "@")
-	dot := strings.LastIndexByte(domain, '.')
-	if dot <= 0 || !isDotted(local, true) || !isDotted(domain, false) {
-		return false
-	}
-	return isLetter(domain[dot+1]) && isLetter(domain[len(domain)-1])
-}
-
-// isDotted reports whether s is runs of letters and digits with single marks between them.
-func isDotted(s string, local bool) bool {
-	afterMark := true
-	for i := range len(s) {
-		switch c := s[i]; {
-		case isLetter(c) || c-'0' <= 9:
-			afterMark = false
-		case !afterMark && isMark(c, local):
-			afterMark = true
-		default:
-			return false
-		}
-	}
-	return !afterMark
-}
-
-// isMark reports whether c may join two parts of an address. The local part allows more than the domain.
-func isMark(c byte, local bool) bool {
-	if c == '_' || c == '+' {
-		return local
-	}
-	return c == '.' || c == '-'
-}
-
-func isUUID(s string) bool {
-	const shape = "00000000-0000-0000-0000-000000000000"
-	if len(s) != len(shape) {
-		return false
-	}
-	for i := range len(s) {
-		hex := s[i]-'0' <= 9 || (s[i]|0x20)-'a' < 6
-		if (shape[i] == '-' && s[i] != '-') || (shape[i] == '0' && !hex) {
-			return false
-		}
-	}
-	return true
-}
-
-func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }

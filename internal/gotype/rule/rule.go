@@ -4,8 +4,9 @@
 //
 // Start reading at [Engine.Compile], which makes a [Rule] of one part of a tag, and
 // [Rule.Passes], which runs it. compare.go replaces the comparisons that validator
-// gets wrong, and sentence.go and phrases.go word the problems. [Struct] checks the
-// tags inside a type that reads its own JSON.
+// gets wrong, and sentence.go and phrases.go word the problems. accepts.go and
+// shortcut.go spare validator for the common values. [Struct] checks the tags inside a
+// type that reads its own JSON.
 package rule
 
 import (
@@ -50,6 +51,8 @@ type Rule struct {
 	plain bool
 	// accepts recognises the common valid strings without validator.
 	accepts func(string) bool
+	// shortcut spares validator for a rule across fields.
+	shortcut *shortcut
 	// operands are the fields that Siblings names.
 	operands   []Field
 	valueTests []valueTest
@@ -101,11 +104,15 @@ func (e *Engine) Compile(tag string, f Field, names FieldLookup) (*Rule, error) 
 	r.Problem = report.Problem{Type: "value_error", Msg: joinSentences(sentences)}
 	if name, param := Split(tag); len(sentences) == 1 && !e.IsCustom(name) {
 		r.specialise(name, param, f.Type)
+		r.shortcut = e.shortcutFor(r, name, param, f)
 		if message := e.custom[name]; message.Message != "" {
 			r.Problem.Msg, r.Keywords = customSentence(message, param), Keywords{}
 		}
 	}
 	if e.caller.v != nil { // it may have replaced the rule
+		r.accepts, r.shortcut = nil, nil
+	}
+	if e.caller.replaces(f.Type) { // validator sees another value
 		r.accepts = nil
 	}
 	return r, nil
@@ -242,11 +249,11 @@ func (a alternative) dryRun(t reflect.Type) error {
 // given says which siblings the reply has. It decides that without validator, to which
 // a given 0 or false is absent. known is false for any other rule.
 func (r *Rule) RequiresField(given func(sibling string) bool) (demands, known bool) {
-	name, _, _ := strings.Cut(r.tag, "=")
-	kind, ok := strings.CutPrefix(name, "required_with")
-	if !ok || !r.Presence || strings.Contains(r.tag, ".") {
+	kind, ok := strings.CutPrefix(r.tag, "required_with")
+	if !ok || !r.Presence || strings.Contains(kind, ".") {
 		return false, false
 	}
+	kind, _, _ = strings.Cut(kind, "=")
 	met := 0
 	for _, sibling := range r.Siblings {
 		if given(sibling) != strings.HasPrefix(kind, "out") {
@@ -296,6 +303,9 @@ func (r *Rule) Parent(whole reflect.Value, wire func(path string) reflect.Value)
 // Passes reports whether v passes. parent is from [Rule.Parent], if the rule needs
 // it. An error is a fault of the rule, not of the reply.
 func (r *Rule) Passes(v reflect.Value, parent any) (bool, error) {
+	if r.accepts != nil && !r.plain && v.Kind() == reflect.String && r.accepts(v.String()) {
+		return true, nil
+	}
 	if r.Excludes && r.isNullOrZeroDecimal(v) {
 		return true, nil // validator would take such a null or zero for a value
 	}
@@ -313,7 +323,7 @@ func (r *Rule) Passes(v reflect.Value, parent any) (bool, error) {
 	if r.plain {
 		v = known.Plain(v)
 	}
-	if !v.IsValid() || (r.accepts != nil && r.accepts(v.String())) {
+	if !v.IsValid() || (r.plain && r.accepts != nil && r.accepts(v.String())) {
 		return true, nil
 	}
 	for _, a := range r.alternatives {
