@@ -48,8 +48,12 @@ func (d *decoder) whole(n *plan.Node, v reflect.Value) bool {
 	default:
 		p = d.unmarshal(n, v, text)
 	}
-	if n.Quoted && p == noProblem {
-		p = d.stringProblem(n, jsontree.Tree(text).Text)
+	if n.Quoted && p.Type == "" {
+		s, isString := content(text)
+		if !isString {
+			s = text
+		}
+		p = d.stringProblem(n, s)
 	}
 	if p != noProblem {
 		d.fail(p, start)

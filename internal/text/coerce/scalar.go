@@ -14,12 +14,16 @@ import (
 
 	"github.com/structout/structout/internal/text/ascii"
 	"github.com/structout/structout/internal/text/decimal"
+	"github.com/structout/structout/internal/text/jsontree"
 	"github.com/structout/structout/internal/text/lazyregexp"
 )
 
 // Integer returns the JSON number that the string s spells, if s is a whole
 // number such as " +1_000.0". It refuses "25.000", which is 25,000 in much of the world.
 func Integer(s string) (number string, ok bool) {
+	if isPlainNumber(s) && strings.IndexByte(s, '.') < 0 {
+		return s, true
+	}
 	sign, s := cutSign(strings.TrimSpace(s))
 	whole, fraction, hasPoint := strings.Cut(s, ".")
 	if hasPoint && (fraction == "" || strings.Trim(fraction, "0") != "") {
@@ -37,6 +41,9 @@ func Integer(s string) (number string, ok bool) {
 // Number returns the JSON number that the string s spells, if s is a decimal
 // such as ".5" or "1_000.5e3".
 func Number(s string) (number string, ok bool) {
+	if isPlainNumber(s) {
+		return s, true
+	}
 	sign, s := cutSign(strings.TrimSpace(s))
 	exponent := ""
 	if e := strings.IndexAny(s, "eE"); e >= 0 {
@@ -56,6 +63,11 @@ func Number(s string) (number string, ok bool) {
 		fraction = "." + fraction
 	}
 	return sign + trimZeros(whole) + fraction + exponent, true
+}
+
+// isPlainNumber reports whether s is a JSON number with no exponent, and so spells itself.
+func isPlainNumber(s string) bool {
+	return s != "" && jsontree.NumberEnd(s, 0) == len(s) && !decimal.HasExponent(s)
 }
 
 var nonFinite = lazyregexp.New(`^(?i)\s*[+-]?(nan|inf|infinity)\s*$`)

@@ -43,7 +43,7 @@ func Date(s string) (date time.Time, reason string) {
 	case month < 1 || month > 12:
 		return date, "month value is outside expected range of 1-12"
 	}
-	if date = time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC); date.Day() != day {
+	if date = time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC); (day < 1 || day > 28) && date.Day() != day {
 		return time.Time{}, "day value is outside expected range"
 	}
 	return date, ""

@@ -131,3 +131,13 @@ func (n Number) AppendScientific(out []byte) []byte {
 	}
 	return strconv.AppendInt(append(append(out, n.Digits...), 'e'), n.Exp, 10)
 }
+
+// HasExponent reports whether the JSON number has an exponent.
+func HasExponent(number string) bool {
+	for i := range len(number) {
+		if number[i]|0x20 == 'e' {
+			return true
+		}
+	}
+	return false
+}
