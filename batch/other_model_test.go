@@ -34,6 +34,21 @@ func otherLiteral() chat.ModelFunc {
 	return func(ctx context.Context, req *chat.Request) (*chat.Response, error) { return echo(ctx, req) }
 }
 
+// replayOf returns a replay of m's reply to the input "a".
+func replayOf(t *testing.T, m chat.Model) chat.Model {
+	t.Helper()
+	recorder, path := fake.Record(m), newPath(t)
+	runItems(t, recorder, named("a"))
+	if err := recorder.Save(path); err != nil {
+		t.Fatal(err)
+	}
+	replayer, err := fake.Replay(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return replayer
+}
+
 var suggestedName = regexp.MustCompile(`chat\.WithName\(model, (".*")\)`)
 
 func TestAModelWithNoNameIsKnownByItsCode(t *testing.T) {
@@ -52,6 +67,8 @@ func TestAModelWithNoNameIsKnownByItsCode(t *testing.T) {
 		{retry.Fallback(retry.Policy{}, literal(), &spy{})},
 		{fake.NewSchemaModel(1), fake.NewSchemaModel(1)},
 		{fake.NewSchemaModel(2)},
+		{replayOf(t, literal())},
+		{replayOf(t, otherLiteral())},
 	}
 	for i, owners := range rows {
 		path := newPath(t)

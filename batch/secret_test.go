@@ -89,3 +89,21 @@ func TestASummaryHoldsNoContent(t *testing.T) {
 		}
 	}
 }
+
+// reader is a model with no name, which finds a token that its prompt lacks.
+func reader(context.Context, *chat.Request) (*chat.Response, error) {
+	return new(fake.Call("Item", `{"name":"`+someKey+`","count":1}`)), nil
+}
+
+// The file is never written again: every later release must know its model and unseal its token.
+func TestSealedVersion2StillOpens(t *testing.T) {
+	path := newPath(t)
+	writeFile(t, path, readFile(t, "testdata/version2_sealed.jsonl"))
+	m, calls := counted(chat.ModelFunc(reader), 0)
+	outcomes, _ := collect(t, m, itemOutput, named("done", "unfinished"), batch.Journal(path))
+	for _, o := range outcomes {
+		if o.Result.Value.Name != someKey || calls.Load() != 0 {
+			t.Errorf("after %d calls, got %+v and %v", calls.Load(), o.Result.Value, o.Err)
+		}
+	}
+}

@@ -19,11 +19,17 @@ type recordChecker struct {
 	names   *schemadoc.Fields  // for its places, in the summary
 	field   string
 	keep    []keptPath
+	// wantsContainer says that the schema takes only an object or an array.
+	wantsContainer bool
 }
 
 func newRecordChecker(b *binding, field string, keep []keptPath) recordChecker {
 	schema := jsontree.Tree(b.Schema().String())
-	return recordChecker{b, schemadoc.NewOutline(schema), schemadoc.NewFields(schema), field, keep}
+	kind := schema.Get("type").AsString()
+	return recordChecker{
+		binding: b, outline: schemadoc.NewOutline(schema), names: schemadoc.NewFields(schema), field: field, keep: keep,
+		wantsContainer: schema.Get("$ref") == nil && (kind == "object" || kind == "array"),
+	}
 }
 
 // mayBeArray reports whether a record is expected to be a JSON array.
@@ -106,15 +112,22 @@ func replyIn(value string) (string, error) {
 
 // checkBare checks a line that is the reply, or the reply as a JSON string.
 func (c *recordChecker) checkBare(text string) outcome {
-	o := c.checkReply(text)
-	if text[0] == '"' && (o.err != nil || o.repairs != nil) {
-		if reply, err := unquote(text); err == nil {
-			if inner := c.checkReply(reply); inner.err == nil || o.err != nil {
-				return inner
-			}
-		}
+	if text[0] != '"' {
+		return c.checkReply(text)
 	}
-	return o
+	reply, err := unquote(text)
+	if err != nil {
+		return c.checkReply(text)
+	}
+	inner := c.checkReply(reply)
+	if inner.err == nil && c.wantsContainer {
+		return inner // the string as it stands could not be clean
+	}
+	outer := c.checkReply(text)
+	if outer.err == nil && (outer.repairs == nil || inner.err != nil) {
+		return outer
+	}
+	return inner
 }
 
 var errLoneSurrogate = errors.New("the string holds half a surrogate pair")

@@ -112,8 +112,12 @@ func (c *logChecker) check(b *batch) {
 			o = c.checkRecord(r.text, "the line is not one JSON value, as each line of a log must be")
 		}
 		o.position = r.position
-		if r.number == 1 && o.err != nil && opensDocument.MatchString(r.text) {
+		switch {
+		case o.err == nil:
+		case r.number == 1 && opensDocument.MatchString(r.text):
 			o.err = errNotALog
+		case isComment.MatchString(r.text):
+			o.err = errComment
 		}
 		c.render(&b.output, o)
 		b.tally.add(o, c.names)
@@ -121,6 +125,10 @@ func (c *logChecker) check(b *batch) {
 }
 
 var (
+	// isComment matches a comment with no bracket, which could be a reply's.
+	isComment  = regexp.MustCompile(`^(?://|/\*|#)[^{\[]*$`)
+	errComment = errors.New("the line is a comment, and a log can have none: delete it")
+
 	opensDocument = regexp.MustCompile("^(?:\\{|```\\w*)$")
 	errNotALog    = errors.New("the file starts like one document, but a log is a JSON array, or has a whole reply on each line " +
 		"and no fence: for indented objects, use jq -c .; for one reply, leave out --jsonl")

@@ -103,3 +103,15 @@ func TestSummaryHoldsNoKeysOfMaps(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestACommentInALogIsNamed(t *testing.T) {
+	const log = `// exported today
+# by hand
+# Answer: {"name":"Ann"}
+{"name":"Bo","age":4}
+`
+	got := run(t, nil, "parse -s s.json --jsonl", log)
+	if got.Code != 1 || strings.Count(got.Stderr, errComment.Error()) != 2 || !strings.Contains(got.Stderr, "1 clean") {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -68,11 +68,9 @@ func (c *code) addModel(v reflect.Value, depth int) {
 		return
 	}
 	wrapped := modelsIn(v)
-	isOurs := slices.Contains(wrapperPackages, v.Type().PkgPath())
-	if !isOurs || len(wrapped) == 0 {
+	isOurWrapper := len(wrapped) > 0 && slices.Contains(wrapperPackages, v.Type().PkgPath())
+	if !isOurWrapper {
 		c.names, c.lines = append(c.names, v.Type().String()), append(c.lines, v.Type().String())
-	}
-	if !isOurs {
 		c.addSettings("", v)
 	}
 	for _, inner := range wrapped {
