@@ -58,7 +58,7 @@ func TestAReportOfVersion2StillOpens(t *testing.T) {
 		t.Fatal(err)
 	}
 	if got.Model != "echo" || got.Cases != 2 || got.Exact != 1 || got.Resumed != 2 || !slices.Equal(got.Results[0].Reordered, []string{""}) ||
-		!slices.Equal(got.Unfinished, []string{"busy"}) || !strings.Contains(got.UnfinishedError, "429") {
+		!slices.Equal(got.Unfinished, []string{"busy"}) || !strings.Contains(got.UnfinishedError, "429") || got.Results[1].Input != "[1]" {
 		t.Errorf("got %+v", *got)
 	}
 }
