@@ -132,8 +132,8 @@ var errUnbound = errors.New("structout: the Binding is empty: make it with Bind 
 //
 // # The jsonschema tag
 //
-// A tag that starts with a phrase is a description, commas and all. Otherwise it has
-// the keywords of invopop/jsonschema, all of which are enforced:
+// The tag may start with a description, which may have commas. After that come the
+// keywords of invopop/jsonschema, all of which are enforced:
 //
 //   - for any field: description, title, default, example, enum, const, required,
 //     nullable, readOnly, writeOnly, deprecated, type, oneof_type, anyof_type,

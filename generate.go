@@ -76,7 +76,9 @@ import (
 //   - An object that has unknown keys, and gives none of its fields a value.
 //   - A string with a call's markup, a stray control code, or a backslash with two
 //     readings.
-//   - After a re-prompt, an answer that has lost parts that had no error.
+//   - An answer whose unknown keys make it look like a call to a tool.
+//   - After a re-prompt, an answer that has lost parts that had no error. For a list,
+//     the error has the type "partial_list".
 //
 // Under [NoRepair] and [Strict] only the last applies. A schema with
 // "additionalProperties": true is not asked about a key that merely has a fitting
