@@ -15,6 +15,7 @@ import (
 
 	"github.com/structout/structout"
 	"github.com/structout/structout/chat"
+	"github.com/structout/structout/internal/text/secret"
 )
 
 // ServerOptions change how [AddTools] serves tools. Any may be zero.
@@ -27,8 +28,8 @@ type ServerOptions struct {
 	Approve func(context.Context, *sdk.CallToolRequest, structout.Call) (bool, error)
 	// Hooks run around each call. Only those for tools apply.
 	Hooks structout.Hooks
-	// Logger gets the errors that clients are not shown and, at the debug level,
-	// the repairs to arguments. Nil is [slog.Default].
+	// Logger gets the errors that clients are not shown, without credentials, and at
+	// the debug level the repairs to arguments. Nil is [slog.Default].
 	Logger *slog.Logger
 }
 
@@ -110,7 +111,7 @@ func (o *ServerOptions) handler(tool structout.Tool) sdk.ToolHandler {
 			return resultOf(answer), nil
 		}
 		if !errors.Is(err, context.Canceled) || ctx.Err() == nil { // a client may cancel its call
-			logger.ErrorContext(ctx, "mcp: tool failed", "tool", tool.Name(), "error", err)
+			logger.ErrorContext(ctx, "mcp: tool failed", "tool", tool.Name(), "error", secret.Error(err))
 		}
 		result := resultOf(chat.Message{Text: "The tool failed with an internal error."})
 		result.SetError(err) // it keeps the text, and gives err only to the server's middleware

@@ -133,6 +133,16 @@ func TestInternalErrorsAreLoggedAndNotSent(t *testing.T) {
 	wantAll(t, got, "hunter2")
 }
 
+func TestALoggedErrorHasNoCredential(t *testing.T) {
+	const key = "k3y-of-the-acme-service"
+	t.Setenv("ACME_API_KEY", key)
+	addKey := structout.Hooks{OnToolError: func(context.Context, structout.Call, error) error { return errors.New("refused " + key) }}
+	var log strings.Builder
+	opts := &mcp.ServerOptions{Hooks: addKey, Logger: slog.New(slog.NewTextHandler(&log, nil))}
+	ask(t, serve(t, opts, orderTool(new(atomic.Int32))), "order", `{"id": 500, "size": "small"}`)
+	wantAll(t, log.String(), "refused REDACTED")
+}
+
 func TestAToolThatNeedsApprovalRunsOnlyWithIt(t *testing.T) {
 	var ran, asked atomic.Int32
 	tool := orderTool(&ran)
