@@ -89,6 +89,7 @@ type decoder struct {
 
 	states []fieldState // of the struct whose rules across fields are being run
 
+	scratch entryScratch
 	unions  unionState
 	stream  streamState
 	context contextState

@@ -3,6 +3,7 @@ package decode
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/structout/structout/internal/gotype/plan"
 	"github.com/structout/structout/internal/text/jsontree"
@@ -97,7 +98,7 @@ func (d *decoder) addItem(f *frame, n *plan.Node, v reflect.Value) bool {
 		d.tooLongAlready(f, n)
 	}
 	if f.index == v.Cap() {
-		more := max(f.index, 4)
+		more := max(f.index, 4, d.numbersAhead(n))
 		if !d.chargeMemory(uintptr(more) / 2 * n.Elem.Type.Size()) { // about half of it will be used
 			return false
 		}
@@ -105,6 +106,20 @@ func (d *decoder) addItem(f *frame, n *plan.Node, v reflect.Value) bool {
 	}
 	v.SetLen(f.count)
 	return true
+}
+
+// numbersAhead returns about how many items are left in the list n, if they are
+// numbers, whose commas are quick to count. Otherwise it returns 0.
+func (d *decoder) numbersAhead(n *plan.Node) int {
+	const window = 1 << 10
+	if (n.Elem.Kind != plan.Int && n.Elem.Kind != plan.Float) || d.stream.active {
+		return 0
+	}
+	ahead := d.text[d.pos:min(d.pos+window, len(d.text))]
+	if end := strings.IndexByte(ahead, ']'); end >= 0 {
+		ahead = ahead[:end]
+	}
+	return strings.Count(ahead, ",") + 1
 }
 
 // tooLongAlready reports, in a stream, a list that is too long before it has ended.

@@ -27,7 +27,10 @@ func (d *decoder) dictionary(n *plan.Node, v reflect.Value) bool {
 		return false
 	case !resumed:
 		v.Set(reflect.MakeMap(n.Type))
-		f.fields, f.mapFrame = nil, mapFrame{entryKey: reflect.New(n.Key.Type).Elem(), entryValue: reflect.New(n.Elem.Type).Elem()}
+		f.fields, f.mapFrame = nil, mapFrame{}
+		if isQuickMap(n) && !d.stream.active && !d.quickEntries(f, n, v) {
+			return false
+		}
 	case d.stream.shared:
 		copied := reflect.MakeMapWithSize(n.Type, v.Len())
 		for entries := v.MapRange(); entries.Next(); {
@@ -64,6 +67,9 @@ func (d *decoder) entryKey(f *frame, n *plan.Node, v reflect.Value) bool {
 	}
 	f.key, f.inChild, f.pos = key, true, d.pos
 	f.count++
+	if !f.entryKey.IsValid() {
+		f.entryKey, f.entryValue = reflect.New(n.Key.Type).Elem(), reflect.New(n.Elem.Type).Elem()
+	}
 	f.entryKey.SetZero()
 	f.entryValue.SetZero()
 	mark, streaming := d.issues, d.stream.active

@@ -96,7 +96,10 @@ func (d *decoder) openStruct(f *frame, o *plan.Object) {
 // schema, so the next field is tried before the key is scanned.
 func (d *decoder) member(f *frame, o *plan.Object, v reflect.Value) bool {
 	i := f.field + 1
-	if i < len(o.Fields) && strings.HasPrefix(d.text[d.pos:], o.Fields[i].Token) {
+	if i >= len(o.Fields) || !strings.HasPrefix(d.text[d.pos:], o.Fields[i].Token) {
+		i = fieldAt(o.Fields, d.text[d.pos:])
+	}
+	if i >= 0 {
 		d.pos += len(o.Fields[i].Token)
 		f.index = i
 	} else {

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/structout/structout/internal/gotype/plan"
+	"github.com/structout/structout/internal/text/ascii"
 	"github.com/structout/structout/internal/text/jsontree"
 )
 
@@ -16,28 +17,54 @@ import (
 
 // quickMembers reads on in the struct v while its members are quick scalars.
 func (d *decoder) quickMembers(f *frame, v reflect.Value) {
-	text, fields, end, first := d.text, f.fields, d.pos, f.field+1
-	i, needsComma := first, f.count > 0
-	for ; uint(i) < uint(len(fields)); i++ {
-		field, pos := &fields[i], end
-		if !isQuick(field.Node) || len(field.Index) != 1 || uint(pos) >= uint(len(text)) || needsComma != (text[pos] == ',') {
-			break
-		}
+	text, fields, end, last := d.text, f.fields, d.pos, f.field
+	count, needsComma := 0, f.count > 0
+	for ; uint(end) < uint(len(text)) && needsComma == (text[end] == ','); needsComma = true {
+		pos := end
 		if needsComma {
 			pos++
 		}
 		pos = skipSpace(text, pos)
-		seen, bit := &f.seen[i>>6], uint64(1)<<(i&63)
-		if !strings.HasPrefix(text[pos:], field.Token) || *seen&bit != 0 {
+		i := last + 1
+		if uint(i) >= uint(len(fields)) || !strings.HasPrefix(text[pos:], fields[i].Token) {
+			if i = fieldAt(fields, text[pos:]); i < 0 {
+				break
+			}
+		}
+		field, seen, bit := &fields[i], &f.seen[i>>6], uint64(1)<<(i&63)
+		if len(field.Index) != 1 || *seen&bit != 0 {
 			break
 		}
-		if pos = quickScalar(field.Node, v.Field(field.Index[0]), text, pos+len(field.Token)); pos == 0 {
+		if n := field.Node; isQuick(n) {
+			pos = quickScalar(n, v.Field(field.Index[0]), text, pos+len(field.Token))
+		} else if isQuickPointer(n) {
+			pos = quickPointer(n, v.Field(field.Index[0]), text, pos+len(field.Token))
+		} else {
+			break
+		}
+		if pos == 0 {
 			break
 		}
 		*seen |= bit
-		end, needsComma = pos, true
+		end, last = pos, i
+		count++
 	}
-	d.pos, f.field, f.count, f.found = end, i-1, f.count+i-first, f.found+i-first
+	d.pos, f.field, f.count, f.found = end, last, f.count+count, f.found+count
+}
+
+// fieldAt returns the index of the field whose token starts text, or -1. It gives up
+// on a wide struct, where to look up the key is quicker.
+func fieldAt(fields []plan.Field, text string) int {
+	const maxFields = 24
+	if len(fields) > maxFields || len(text) < 2 {
+		return -1
+	}
+	for i := range fields {
+		if token := fields[i].Token; token[1] == text[1] && strings.HasPrefix(text, token) {
+			return i
+		}
+	}
+	return -1
 }
 
 // quickItems reads on in the slice v while its items are quick scalars and it has room.
@@ -57,8 +84,72 @@ func (d *decoder) quickItems(f *frame, n *plan.Node, v reflect.Value) {
 	v.SetLen(f.count)
 }
 
+// entryScratch holds the key and the value that quickEntries stores in a map. They are
+// kept from one map to the next, and are zero in between.
+type entryScratch struct {
+	key    reflect.Value
+	values [plan.Bool + 1]reflect.Value // by the kind of their node
+}
+
+// reuse returns the value in slot, which it first replaces unless it is of type t.
+func reuse(slot *reflect.Value, t reflect.Type) reflect.Value {
+	if !slot.IsValid() || slot.Type() != t {
+		*slot = reflect.New(t).Elem()
+	}
+	return *slot
+}
+
+// isQuickMap reports whether n is a map from strings, each of one spelling, to quick scalars.
+func isQuickMap(n *plan.Node) bool {
+	return n.Key.Kind == plan.String && isQuick(n.Key) && !n.Key.NeedsFullCheck && isQuick(n.Elem)
+}
+
+// quickEntries reads the first entries of the map v, while they fit. It returns false
+// if reading cannot go on, since a key is repeated or memory is used up.
+func (d *decoder) quickEntries(f *frame, n *plan.Node, v reflect.Value) (ok bool) {
+	key, value := reuse(&d.scratch.key, n.Key.Type), reuse(&d.scratch.values[n.Elem.Kind], n.Elem.Type)
+	text, pos := d.text, d.pos
+	for ok = true; ok; pos++ {
+		if pos = quickScalar(n.Key, key, text, pos); pos == 0 || ascii.At(text, pos) != ':' {
+			break
+		}
+		value.SetZero()
+		if pos = quickScalar(n.Elem, value, text, pos+1); pos == 0 {
+			break
+		}
+		v.SetMapIndex(key, value)
+		d.pos = pos
+		f.count++
+		ok = v.Len() == f.count && d.chargeMemory(n.Elem.Type.Size())
+		if ascii.At(text, pos) != ',' {
+			break
+		}
+	}
+	key.SetZero()
+	value.SetZero()
+	return ok
+}
+
 // isQuick reports whether n is a string, a number or a boolean with no checks beyond its limits.
 func isQuick(n *plan.Node) bool { return n.Kind <= plan.Bool && !n.Checked }
+
+// isQuickPointer reports whether n is a pointer to a quick scalar, with no checks of its own.
+func isQuickPointer(n *plan.Node) bool {
+	return n.Kind == plan.Pointer && !n.Checked && isQuick(n.Elem)
+}
+
+// quickPointer is quickScalar for a pointer.
+func quickPointer(n *plan.Node, v reflect.Value, text string, pos int) (end int) {
+	pos = skipSpace(text, pos)
+	if n.Nullable && !readsOwnNull(n) && strings.HasPrefix(text[pos:], "null") {
+		return pos + len("null")
+	}
+	pointer := reflect.New(v.Type().Elem())
+	if end = quickScalar(n.Elem, pointer.Elem(), text, pos); end > 0 {
+		v.Set(pointer)
+	}
+	return end
+}
 
 // skipSpace skips white space, and is inlined for the common case that there is none.
 func skipSpace(text string, pos int) int {
@@ -79,36 +170,20 @@ func quickScalar(n *plan.Node, v reflect.Value, text string, pos int) (end int) 
 		if text[pos] != '"' {
 			return 0
 		}
-		minBytes := n.MinLen // a string this long surely has enough characters
-		end = jsontree.PlainEnd(text, pos+1)
-		if uint(end) < uint(len(text)) && text[end] >= utf8.RuneSelf {
-			var escaped bool
-			if end, escaped = jsontree.StringEnd(text, end); escaped {
-				return 0
-			}
-			minBytes *= utf8.UTFMax
-		}
-		if uint(end) >= uint(len(text)) || text[end] != '"' {
+		if n.NeedsFullCheck && (n.Patterns != nil || n.Formats != nil) {
 			return 0
 		}
-		s := text[pos+1 : end]
-		if len(s) < minBytes || len(s) > n.MaxLen {
-			return 0
-		}
-		if n.NeedsFullCheck && (n.Patterns != nil || n.Formats != nil || !slices.Contains(n.Enum, s)) {
+		s, end := jsontree.ReadString(text, pos+1)
+		if end == 0 || !lengthFits(n, s) || (n.NeedsFullCheck && !slices.Contains(n.Enum, s)) {
 			return 0
 		}
 		v.SetString(s)
-		return end + 1
+		return end
 	}
 	switch {
 	case n.NeedsFullCheck:
 	case n.Kind == plan.Float:
-		digits, scale, end := shortNumber(text, pos)
-		if x := float64(digits) / powersOfTen[scale&15]; end > 0 && x >= n.FloatMin && x <= n.FloatMax {
-			v.SetFloat(x)
-			return end
-		}
+		return quickFloat(n, v, text, pos)
 	case n.Kind == plan.Int:
 		x, scale, end := shortNumber(text, pos)
 		if isInteger := end > 0 && scale == 0; isInteger && x >= n.IntMin && x <= n.IntMax && !n.Unsigned {
@@ -122,4 +197,14 @@ func quickScalar(n *plan.Node, v reflect.Value, text string, pos int) (end int) 
 		return pos + len("false")
 	}
 	return 0
+}
+
+// lengthFits reports whether s has as many characters as n allows. A character takes
+// from one to four bytes, so most lengths need no count.
+func lengthFits(n *plan.Node, s string) bool {
+	if len(s) <= n.MaxLen && (len(s)+utf8.UTFMax-1)>>2 >= n.MinLen {
+		return true
+	}
+	length := utf8.RuneCountInString(s)
+	return length >= n.MinLen && length <= n.MaxLen
 }

@@ -18,38 +18,6 @@ import (
 // Each scalar has a quick path for a short, plain value that is within its
 // limits. Every other value takes the exact path, which also words the problems.
 
-// shortNumber reads up to 15 digits with an optional sign and point, as
-// digits / 10^scale. end is 0 for any other text.
-func shortNumber(s string, i int) (digits int64, scale, end int) {
-	negative := s[i] == '-'
-	if negative {
-		i++
-	}
-	first := i
-	for ; i < len(s) && s[i]-'0' <= 9; i++ {
-		digits = digits*10 + int64(s[i]-'0')
-	}
-	if i == first || (s[first] == '0' && (i > first+1 || negative)) {
-		return 0, 0, 0
-	}
-	if i < len(s) && s[i] == '.' {
-		for i++; i < len(s) && s[i]-'0' <= 9; i++ {
-			digits = digits*10 + int64(s[i]-'0')
-			scale++
-		}
-		if scale == 0 {
-			return 0, 0, 0
-		}
-	}
-	if i-first > 15 || (i < len(s) && s[i]|0x20 == 'e') {
-		return 0, 0, 0
-	}
-	if negative {
-		digits = -digits
-	}
-	return digits, scale, i
-}
-
 func (d *decoder) integer(n *plan.Node, v reflect.Value) bool {
 	x, scale, end := shortNumber(d.text, d.pos)
 	if isInteger := end > 0 && scale == 0; !isInteger || n.NeedsFullCheck || x < n.IntMin || x > n.IntMax {
@@ -64,17 +32,12 @@ func (d *decoder) integer(n *plan.Node, v reflect.Value) bool {
 	return true
 }
 
-var powersOfTen = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
 func (d *decoder) float(n *plan.Node, v reflect.Value) bool {
-	digits, scale, end := shortNumber(d.text, d.pos)
-	// Both operands are exact, so the quotient is correctly rounded.
-	x := float64(digits) / powersOfTen[scale&15]
-	if end == 0 || n.NeedsFullCheck || x < n.FloatMin || x > n.FloatMax {
+	end := quickFloat(n, v, d.text, d.pos)
+	if end == 0 {
 		return d.whole(n, v)
 	}
 	d.pos = end
-	v.SetFloat(x)
 	return true
 }
 

@@ -43,19 +43,11 @@ func wrongKind(n *plan.Node, usual report.Problem) report.Problem {
 // wholeString reads the string at the position. Unless it has an escape, the
 // result shares the memory of the text.
 func (d *decoder) wholeString() (s string, ok bool) {
-	text, start := d.text, d.pos+1
-	end, escaped := jsontree.PlainEnd(text, start), false
-	if end < len(text) && text[end] != '"' {
-		end, escaped = jsontree.StringEnd(text, end)
+	s, end := jsontree.ReadString(d.text, d.pos+1)
+	if end > 0 {
+		d.pos = end
 	}
-	if end >= len(text) || text[end] != '"' {
-		return "", false
-	}
-	d.pos, s = end+1, text[start:end]
-	if escaped {
-		s = jsontree.Unescape(s)
-	}
-	return s, true
+	return s, end > 0
 }
 
 // checkString returns s, or the enum value that it misspells.

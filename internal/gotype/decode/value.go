@@ -90,22 +90,6 @@ func (d *decoder) boxed(n *plan.Node, v reflect.Value) bool {
 	return ok
 }
 
-// untyped reads into an empty interface. Numbers become json.Number, which is exact.
-func (d *decoder) untyped(n *plan.Node, v reflect.Value) bool {
-	if growing := plan.Untyped(jsontree.KindOf(d.text[d.pos])); d.stream.active && growing != nil {
-		return d.boxed(growing, v)
-	}
-	start := d.pos
-	json, ok := d.skip()
-	if ok && json == "null" && !n.Nullable {
-		return d.fail(notNull, start)
-	}
-	if ok {
-		v.Set(reflect.ValueOf(jsontree.DecodeAny(json)))
-	}
-	return ok
-}
-
 var notNull = report.Problem{Type: report.Missing.Type, Msg: "Input should not be None"}
 
 // notContainer reads a value that should have started with opener and does not. With

@@ -225,13 +225,13 @@ func mayBeLiteral(before string, letter byte, after string) bool {
 	if letter == 'b' {
 		return true
 	}
-	switch {
+	switch last := ascii.Last(before); {
 	case !ascii.IsLetter(ascii.At(after, 0)):
 		return false
-	case letter == 'f', endsInDrive(before), isDots(before):
+	case letter == 'f', last == ':' && endsInDrive(before):
 		return true
-	case strings.HasSuffix(before, `".`), strings.HasSuffix(before, `"..`): // isDots, if before is a whole document
-		return true
+	case last == '.' && (isDots(before) || strings.HasSuffix(before, `".`) || strings.HasSuffix(before, `"..`)):
+		return true // with a quote, if before is a whole document
 	case !mayStartTeX(letter, after[0], ascii.At(after, 1)):
 		return false
 	}

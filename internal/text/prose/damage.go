@@ -1,7 +1,6 @@
 package prose
 
 import (
-	"cmp"
 	"math"
 	"strings"
 
@@ -20,80 +19,148 @@ import (
 //
 // Text with no backslash and no < costs two quick searches.
 func CheckStrings(json string) *Error {
-	found := scanEscapes(json)
-	var unlikely *Error
-	if found.mayBeLiteral {
-		rp := newWholeRepairer(0, math.MaxInt)
-		if _, err := rp.Advance(json, true); err != nil {
-			return err
-		}
-		if len(rp.Edits) > 0 {
-			return &Error{Fault: Malformed, Offset: rp.Edits[0].Offset, Reason: singleBackslash}
-		}
-		if rp.twoReadings != nil {
-			return rp.twoReadings
-		}
-		if rp.unlikely != 0 {
-			unlikely = &Error{Fault: Malformed, Damage: UnlikelyReading, Offset: rp.unlikely, Reason: singleBackslash}
-		}
+	damage, needsRepairer := scanStrings(json)
+	if needsRepairer {
+		return checkBackslashes(json, damage)
 	}
-	return cmp.Or(findDamage(json, found), unlikely)
+	return damage
 }
 
-// escapes says which escapes of a text call for a closer look.
-type escapes struct {
-	mayBeLiteral bool // a backslash may stand for itself
-	mayBeTag     bool // a \u escape may spell the < of a tag
-	isControl    bool // a \u escape spells a control character that is rare in text
-}
-
-// scanEscapes takes a quick look at each escape of valid JSON.
-func scanEscapes(json string) (found escapes) {
-	for i := 0; ; i += 2 {
-		next := strings.IndexByte(json[i:], '\\')
-		if next < 0 {
-			return found
+// scanStrings visits the strings of valid JSON that have a backslash or a <. It returns the
+// error for the first that looks damaged, and whether any has a second reading.
+func scanStrings(json string) (damage *Error, needsRepairer bool) {
+	keys := keyScanner{json: json}
+	for pos, angle := 0, -1; ; {
+		if angle < pos {
+			angle = indexFrom(json, pos, '<')
 		}
-		i += next
-		switch letter := json[i+1]; letter {
-		case 'u':
-			found.mayBeTag = found.mayBeTag || json[i+4] == '3'
-			found.isControl = found.isControl || isRareControl(json[i:])
-		case 'b', 'f', 'n', 'r', 't':
-			found.mayBeLiteral = found.mayBeLiteral || mayBeLiteral(json[:i], letter, json[i+2:])
+		first := indexFrom(json[:angle], pos, '\\') // the first mark of the next string that has one
+		if first == len(json) {
+			return damage, needsRepairer
 		}
-	}
-}
-
-// findDamage returns the error for the first string of valid JSON that holds
-// call markup or a stray control code, or that its key shows to be a path.
-func findDamage(json string, found escapes) *Error {
-	hasTags := (found.mayBeTag || strings.IndexByte(json, '<') >= 0) && mayHaveTags(json)
-	if !hasTags && !found.isControl && !found.mayBeLiteral {
-		return nil
-	}
-	key := ""
-	for i := 0; i < len(json); i++ {
-		if json[i] != '"' {
+		found, end := scanEscapes(json, first)
+		found.mayHaveTag = found.mayHaveTag || angle < end
+		if pos = end + 1; found == (signs{}) {
 			continue
 		}
-		end, _ := jsontree.QuoteEnd(json, i+1)
-		content := json[i+1 : end]
-		if hasTags && hasCallMarkup(content, key) {
-			return &Error{Fault: Malformed, Damage: CallMarkup, Offset: i, Reason: markupInString}
+		start := strings.LastIndexByte(json[:first], '"')
+		needsRepairer = needsRepairer || (found.mayBeLiteral && hasSecondReading(json[start+1:]))
+		if damage == nil {
+			damage = findDamage(json[start+1:end], start, keys.keyBefore(start, end), found)
 		}
-		if found.isControl {
-			if code := strayControl(content); code >= 0 {
-				return &Error{Fault: Malformed, Damage: ControlCode, Offset: i + 1 + code, Reason: controlReason(content[code:])}
+	}
+}
+
+// indexFrom returns the index of the first c in s from i on, or len(s).
+func indexFrom(s string, i int, c byte) int {
+	if n := strings.IndexByte(s[i:], c); n >= 0 {
+		return i + n
+	}
+	return len(s)
+}
+
+// signs says what in a string calls for a closer look.
+type signs struct {
+	mayBeLiteral bool // a backslash may stand for itself
+	mayHaveTag   bool // there is a <, or a \u escape that may spell one
+	hasControl   bool // a \u escape spells a control character that is rare in text
+}
+
+// scanEscapes takes a quick look at each escape of a string from i on. It also
+// returns the index of the closing quote.
+func scanEscapes(json string, i int) (found signs, end int) {
+	for end = range jsontree.Escapes(json, i) {
+		if json[end] == '"' {
+			break
+		}
+		switch letter := json[end+1]; {
+		case letter == 'u':
+			if json[end+4] == '3' && json[end+3] == '0' {
+				found.mayHaveTag = true
+			} else if json[end+2] == '0' && isRareControl(json[end:]) {
+				found.hasControl = true
 			}
+		case ascii.IsLetter(letter) && (ascii.IsLetter(json[end+2]) || letter == 'b'):
+			found.mayBeLiteral = found.mayBeLiteral || mayBeLiteral(json[:end], letter, json[end+2:])
 		}
-		if startsAsPath(content) && namesPath(key) {
-			return &Error{Fault: Malformed, Damage: TwoReadings, Offset: i + len(`"C:`), Reason: singleBackslash}
+	}
+	return found, end
+}
+
+// hasSecondReading reports whether the string whose content starts s has an escape
+// that a Repairer would take for a literal backslash, or be unsure of.
+func hasSecondReading(s string) bool {
+	for i := range jsontree.Escapes(s, 0) {
+		if s[i] == '"' || !isControlLetter(s[i+1]) || !mayBeLiteral(s[:i], s[i+1], s[i+2:]) {
+			continue
 		}
-		if ascii.At(json, jsontree.SkipSpace(json, end+1)) == ':' {
-			key = content
+		if use := controlUse(s[:i], s[i:], '"'); use == useLiteral || use == useUnclear || use == useUnknown {
+			return true
 		}
-		i = end
+	}
+	return false
+}
+
+// checkBackslashes returns what a Repairer finds in the strings of json. damage is what
+// else is wrong with them, which comes before an unlikely reading.
+func checkBackslashes(json string, damage *Error) *Error {
+	rp := newWholeRepairer(0, math.MaxInt)
+	_, err := rp.Advance(json, true)
+	switch {
+	case err != nil:
+		return err
+	case len(rp.Edits) > 0:
+		return &Error{Fault: Malformed, Offset: rp.Edits[0].Offset, Reason: singleBackslash}
+	case rp.twoReadings != nil:
+		return rp.twoReadings
+	case damage == nil && rp.unlikely != 0:
+		return &Error{Fault: Malformed, Damage: UnlikelyReading, Offset: rp.unlikely, Reason: singleBackslash}
+	}
+	return damage
+}
+
+// findDamage returns the error for a string that holds call markup or a stray control
+// code, or that its key shows to be a path. Its opening quote is at offset.
+func findDamage(content string, offset int, key string, found signs) *Error {
+	if found.mayHaveTag && hasCallMarkup(content, key) {
+		return &Error{Fault: Malformed, Damage: CallMarkup, Offset: offset, Reason: markupInString}
+	}
+	if found.hasControl {
+		if code := strayControl(content); code >= 0 {
+			return &Error{Fault: Malformed, Damage: ControlCode, Offset: offset + 1 + code, Reason: controlReason(content[code:])}
+		}
+	}
+	if startsAsPath(content) && namesPath(key) {
+		return &Error{Fault: Malformed, Damage: TwoReadings, Offset: offset + len(`"C:`), Reason: singleBackslash}
 	}
 	return nil
+}
+
+// A keyScanner finds the keys of strings in valid JSON, from first to last.
+type keyScanner struct {
+	json string
+	pos  int    // how far it has read, which is never inside a string
+	key  string // the last key before pos, as it is written
+}
+
+// keyBefore returns the last key before the string whose quotes are at start and end.
+func (k *keyScanner) keyBefore(start, end int) string {
+	for k.pos < start {
+		if k.json[k.pos] != '"' {
+			k.pos++
+			continue
+		}
+		closer, _ := jsontree.QuoteEnd(k.json, k.pos+1)
+		k.pass(k.pos, closer)
+	}
+	key := k.key
+	k.pass(start, end)
+	return key
+}
+
+// pass steps over the string whose quotes are at start and end.
+func (k *keyScanner) pass(start, end int) {
+	if k.pos = jsontree.SkipSpace(k.json, end+1); ascii.At(k.json, k.pos) == ':' {
+		k.key = k.json[start+1 : end]
+	}
 }

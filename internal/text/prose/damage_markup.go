@@ -115,8 +115,12 @@ func mayHaveTags(json string) bool {
 	if strings.IndexByte(json, '<') < 0 {
 		return strings.Contains(json, `\u003`)
 	}
-	for _, mark := range [...]string{"</", `<\`, "<|", "|>", "<｜", "<param", "<arg_", `\u003`} {
-		if strings.Contains(json, mark) {
+	return containsAny(json, "</", `<\`, "<|", "|>", "<｜", "<param", "<arg_", `\u003`)
+}
+
+func containsAny(s string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(s, part) {
 			return true
 		}
 	}
@@ -127,10 +131,11 @@ func mayHaveTags(json string) bool {
 // key. It saves the walk over the tags of ordinary HTML.
 func mayNameCall(content, key string) bool {
 	// Every call tag and token has one of these. A search is quick if it starts with a rare byte.
-	for _, part := range [...]string{"_key", "_value", "_call", "_use", "voke", "function", "meter", "|", "｜"} {
-		if strings.Contains(content, part) {
-			return true
-		}
+	if containsAny(content, "voke", "function", "meter", "|", "｜") {
+		return true
+	}
+	if i := strings.IndexByte(content, '_'); i >= 0 && containsAny(content[i:], "_key", "_value", "_call", "_use") {
+		return true
 	}
 	const window = 256 // for the arguments that follow; to search all of it would slow ordinary HTML
 	return key != "" && strings.Contains(content[max(len(content)-len(key)-window, 0):], "/"+key)

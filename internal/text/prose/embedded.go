@@ -14,7 +14,11 @@ func Embedded(content string, maxDepth int) (json string, ok bool) {
 	if rp == nil {
 		return "", false
 	}
-	return rp.JSON(), err == nil && findDamage(rp.JSON(), scanEscapes(rp.JSON())) == nil
+	if err != nil {
+		return rp.JSON(), false
+	}
+	damage, _ := scanStrings(rp.JSON())
+	return rp.JSON(), damage == nil
 }
 
 // EmbeddedFault says why [Embedded] does not read content. It returns "" if it does,
