@@ -79,13 +79,13 @@ func Run[T any](ctx context.Context, m chat.Model, out structout.Output[T], inpu
 	case inputs == nil:
 		return &Summary{}, errors.New("batch: the inputs are nil")
 	}
-	var label string
+	identity := transcript.Identity{Model: chat.NameOf(m)}
 	if labelled, ok := m.(transcript.Labelled); ok {
-		m, label = labelled.Model, labelled.Label
+		m, identity = labelled.Model, labelled.Identity
 	}
 	r := &runner[T]{config: c, model: c.withRateLimit(m), output: out, handle: handle, ended: make(chan *job[T])}
 	if c.journalPath != "" {
-		if err := r.openJournal(ctx, transcript.OwnerOf(m, label)); err != nil {
+		if err := r.openJournal(identity); err != nil {
 			return &Summary{}, err
 		}
 	}

@@ -23,14 +23,12 @@ import (
 // A journal is an open file of JSON lines: a header, and then a record for each run
 // that ended. Lines are only appended, and the last record of an input is the one
 // that counts. A file of version 1 gains a second header, and the records after that
-// are of the current version. So does a file whose model has been given a name.
+// are of the current version.
 type journal struct {
 	path   string
 	header header
 	// instructions may hold a credential that a reply quotes.
 	instructions string
-	// askModel returns an error unless the batch's model is one of authors.
-	askModel func(authors transcript.Authors) error
 	// fieldName names a place without the keys of maps.
 	fieldName func(loc []any) string
 
@@ -96,7 +94,7 @@ func trimLine(line []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(line
 // load reads every line, and leaves the file ready for the next record.
 func (j *journal) load() error {
 	lines := j.linesFrom(0)
-	var stored header // the last header, whose version is 0 until there is one
+	stored := header{Identity: j.header.Identity} // the last header, whose version is 0 until there is one
 	lacksLineEnd := false
 	for number, last := 1, false; !last; number++ {
 		read := lines.ReadBytes
@@ -130,11 +128,7 @@ func (j *journal) load() error {
 		j.end += int64(len(line))
 		lacksLineEnd = last
 	}
-	err := stored.Check(j.header.Owner, j.authors)
-	if errors.Is(err, transcript.ErrMustAsk) {
-		err = j.askModel(j.authors)
-	}
-	if err != nil {
+	if err := j.checkModel(stored.Identity); err != nil {
 		return err
 	}
 	if lacksLineEnd {
@@ -142,7 +136,7 @@ func (j *journal) load() error {
 			return err
 		}
 	}
-	if err := j.file.Truncate(j.end); err != nil || stored == j.header {
+	if err := j.file.Truncate(j.end); err != nil || stored.Version == journalVersion {
 		return err
 	}
 	line, _ := json.Marshal(j.header) // it has only strings, bools and a number

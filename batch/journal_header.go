@@ -2,14 +2,18 @@ package batch
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/structout/structout"
+	"github.com/structout/structout/chat"
 	"github.com/structout/structout/internal/files/transcript"
 	"github.com/structout/structout/internal/text/jsontree"
+	"github.com/structout/structout/internal/text/report"
+	"github.com/structout/structout/internal/text/secret"
 )
 
 const (
@@ -28,18 +32,20 @@ type header struct {
 	Dialect string         `json:"dialect,omitempty"`
 
 	// Version 1 lacks these.
-	transcript.Owner
+	transcript.Identity
 	Tools        string `json:"tools,omitempty"` // a digest of their arguments
 	Optional     bool   `json:"optional,omitempty"`
 	AllowDecline bool   `json:"allow_decline,omitempty"`
 }
 
-func newHeader[T any](owner transcript.Owner, p *prepared[T]) header {
+func newHeader[T any](model transcript.Identity, p *prepared[T]) header {
+	const maxNameBytes = 600 // the header must fit the buffer that reads it
+	model.Model = report.Shorten(secret.New().Text(strings.ToValidUTF8(model.Model, "?")), maxNameBytes)
 	outputs, tools := p.OutputContracts, p.ToolContracts
 	h := header{
 		Journal: journalName, Version: journalVersion, Mode: structout.Mode(p.Mode), Dialect: p.Profile.Dialect.String(),
 		Output: contractsDigest(outputs), Prompt: promptDigest(p.Request, outputs),
-		Owner:    owner,
+		Identity: model,
 		Optional: p.Output.Optional, AllowDecline: p.Output.AllowDecline,
 	}
 	if len(tools) > 0 {
@@ -58,7 +64,7 @@ func mayStartHeader(text []byte) bool {
 var errNotAJournal = errors.New("the file is not a journal, and is left as it is")
 
 // read parses a stored header, and returns an error unless it describes the same
-// batch as h. It does not compare the models.
+// batch as h. It does not compare the models; [journal.checkModel] does.
 func (h header) read(line []byte) (stored header, err error) {
 	tree, err := jsontree.ParseDocument(line)
 	if err != nil || tree.Get("journal").AsString() != journalName {
@@ -71,7 +77,7 @@ func (h header) read(line []byte) (stored header, err error) {
 		return stored, fmt.Errorf("its header is damaged: %w", err)
 	}
 	if stored.Version == 1 {
-		stored.Tools, stored.Optional, stored.AllowDecline = h.Tools, h.Optional, h.AllowDecline
+		stored.Identity, stored.Tools, stored.Optional, stored.AllowDecline = h.Identity, h.Tools, h.Optional, h.AllowDecline
 	}
 	var other string
 	switch {
@@ -89,4 +95,27 @@ func (h header) read(line []byte) (stored header, err error) {
 		return stored, nil
 	}
 	return stored, fmt.Errorf("it belongs to a batch with %s: use another journal, or delete this one", other)
+}
+
+const howToChangeModel = "use another journal, or delete this one; if the model is the same, name it with chat.WithName(model, %q)"
+
+// checkModel returns an error if the batch has another model than the journal. The
+// model is the same if it matches owner, which the stored header has, or has a name
+// that stored replies gave for their model.
+func (j *journal) checkModel(owner transcript.Identity) error {
+	if j.header.Matches(owner) || j.authors[j.header.Model] {
+		return nil
+	}
+	return fmt.Errorf("it belongs to %s, and this batch has %s: "+howToChangeModel,
+		transcript.DescribeModel(owner.Model), transcript.DescribeModel(j.header.Model), owner.Model)
+}
+
+// refuseOtherModel wraps a model that has no name. It fails a call whose reply names
+// another model than the stored replies do.
+func (j *journal) refuseOtherModel(ctx context.Context, req *chat.Request, model chat.Model) (*chat.Response, error) {
+	resp, err := model.Complete(ctx, req)
+	if other := j.authors.Check(resp); other != nil {
+		return nil, j.wrapError(fmt.Errorf("%w: "+howToChangeModel, other, j.authors.First()))
+	}
+	return resp, err
 }

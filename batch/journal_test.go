@@ -90,7 +90,7 @@ func TestAJournalCutAtAnyByteGoesOn(t *testing.T) {
 
 func TestAJournalThatAnEditorSavedGoesOn(t *testing.T) {
 	m, path := &spy{}, newPath(t)
-	runItems(t, &spy{}, named("a", "b"), batch.Journal(path))
+	runItems(t, chat.ModelFunc(echo), named("a", "b"), batch.Journal(path))
 	writeFile(t, path, "\ufeff"+strings.ReplaceAll(readFile(t, path), "\n", "\r\n\r\n"))
 	for range 2 {
 		runItems(t, m, named("a", "b", "c"), batch.Journal(path))
@@ -100,7 +100,7 @@ func TestAJournalThatAnEditorSavedGoesOn(t *testing.T) {
 
 func TestABadFileIsRefusedAndKept(t *testing.T) {
 	m, path := &spy{}, newPath(t)
-	runItems(t, &spy{}, named("a", "b"), batch.Journal(path))
+	runItems(t, chat.ModelFunc(echo), named("a", "b"), batch.Journal(path))
 	good := readFile(t, path)
 	for _, c := range []struct{ text, want string }{
 		{"my notes", "not a journal"},
@@ -123,7 +123,7 @@ func TestABadFileIsRefusedAndKept(t *testing.T) {
 
 func TestAJournalOfAnotherBatchIsRefused(t *testing.T) {
 	m, journal := &spy{}, batch.Journal(newPath(t))
-	runItems(t, &spy{}, named("a"), journal)
+	runItems(t, chat.ModelFunc(echo), named("a"), journal)
 	with := func(req chat.Request) batch.Option { return batch.WithRunOptions(structout.WithRequest(req)) }
 
 	_, err := batch.Run(t.Context(), m, itemOutput, named("a"), nil, journal, with(chat.Request{Instructions: "In French."}))
@@ -145,7 +145,7 @@ func TestAJournalOfAnotherModelIsRefused(t *testing.T) {
 	m, journal := &spy{}, batch.Journal(newPath(t))
 	runItems(t, chat.WithName(chat.ModelFunc(echo), "large"), named("a"), journal, batch.RateLimit(1, time.Second))
 	_, err := batch.Run(t.Context(), chat.WithName(m, "small"), itemOutput, named("a"), nil, journal)
-	wantError(t, err, `the model "large", and this is the model "small": give each model a file`)
+	wantError(t, err, `the model "large", and this batch has the model "small": use another journal`)
 	_, err = batch.Run(t.Context(), m, itemOutput, named("a"), nil, journal)
 	wantError(t, err, `a model with no name`)
 	runItems(t, chat.WithName(m, "large"), named("a"), journal)
@@ -226,7 +226,7 @@ func TestTheBudgetCountsTheJournal(t *testing.T) {
 func TestACancelledInputRunsAgainAndAnUnhandledOneDoesNot(t *testing.T) {
 	journal := batch.Journal(newPath(t))
 	synctest.Test(t, func(t *testing.T) {
-		_, err := batch.Run(t.Context(), chat.WithName(chat.ModelFunc(slowEcho), "echo"), itemOutput, numbered(9), func(batch.Outcome[Item]) error { return errors.New("stop") }, journal)
+		_, err := batch.Run(t.Context(), chat.ModelFunc(slowEcho), itemOutput, numbered(9), func(batch.Outcome[Item]) error { return errors.New("stop") }, journal)
 		wantError(t, err, "stop")
 
 		ctx, cancel := context.WithCancel(t.Context())
@@ -235,11 +235,11 @@ func TestACancelledInputRunsAgainAndAnUnhandledOneDoesNot(t *testing.T) {
 			cancel()
 			return nil, ctx.Err()
 		})
-		_, err = batch.Run(ctx, chat.WithName(quitter, "echo"), itemOutput, numbered(9), nil, journal)
+		_, err = batch.Run(ctx, quitter, itemOutput, numbered(9), nil, journal)
 		wantError(t, err, "canceled")
 	})
 	m := &spy{}
-	runItems(t, chat.WithName(m, "echo"), numbered(6), journal)
+	runItems(t, m, numbered(6), journal)
 	m.wantAsked(t, "doc4", "doc5")
 }
 
@@ -270,6 +270,35 @@ func TestVersion2StillOpens(t *testing.T) {
 		batch.Journal(path), lookUp[struct{ City string }](t))
 	m.wantAsked(t)
 	if s.Resumed != 6 || s.FirstTry != 4 || s.Failed != 2 || s.Usage.InputTokens != 84 || outcomes[6].Result.Value.Count != 1 {
+		t.Error(s)
+	}
+}
+
+// signing returns a model with no name, whose replies have one.
+func signing(author string) chat.Model {
+	return chat.ModelFunc(func(ctx context.Context, req *chat.Request) (*chat.Response, error) {
+		resp, err := echo(ctx, req)
+		if err == nil {
+			resp.Model = author
+		}
+		return resp, err
+	})
+}
+
+func TestAModelWithNoNameIsKnownByItsReplies(t *testing.T) {
+	path := newPath(t)
+	journal := batch.Journal(path)
+	runItems(t, signing("large"), named("a"), journal)
+	runItems(t, signing("large"), named("a", "b"), journal)
+	before := readFile(t, path)
+	for _, opt := range []structout.RunOption{structout.MaxReprompts(1), structout.StopEarly()} {
+		s, err := batch.Run(t.Context(), signing("small"), itemOutput, named("c", "a"), nil, journal, batch.Concurrency(1), batch.WithRunOptions(opt))
+		wantError(t, err, `came from the model "large", and this one from the model "small": use another journal`)
+		if s.Inputs != 1 || s.Unfinished != 1 || readFile(t, path) != before {
+			t.Errorf("got %v and the journal\n%s", s, readFile(t, path))
+		}
+	}
+	if _, s := runItems(t, chat.WithName(signing("small"), "large"), named("a", "c"), journal); s.Resumed != 1 || s.Failed != 0 {
 		t.Error(s)
 	}
 }

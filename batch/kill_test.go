@@ -22,7 +22,7 @@ func TestKilledBatchGoesOn(t *testing.T) {
 			fmt.Println("asked", req.Messages[0].Text)
 			return echo(ctx, req)
 		})
-		_, err := batch.Run(t.Context(), chat.WithName(m, "echo"), itemOutput, numbered(1e9), func(o batch.Outcome[Item]) error {
+		_, err := batch.Run(t.Context(), m, itemOutput, numbered(1e9), func(o batch.Outcome[Item]) error {
 			if !o.Resumed {
 				fmt.Println("handled", o.Input.Messages[0].Text)
 			}
@@ -66,7 +66,7 @@ func TestKilledBatchGoesOn(t *testing.T) {
 	}
 
 	m, total := &spy{}, calls+100
-	_, s := runItems(t, chat.WithName(m, "echo"), numbered(total), batch.Journal(path))
+	_, s := runItems(t, m, numbered(total), batch.Journal(path))
 	if s.FirstTry != total || s.Resumed < len(handled) || slices.ContainsFunc(m.prompts, func(p string) bool { return handled[p] }) {
 		t.Errorf("%d inputs were handled before, and now: %v", len(handled), s)
 	}

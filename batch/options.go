@@ -95,7 +95,10 @@ func TokenBudget(n int) Option {
 //
 // It is an error if another batch is using the journal, or if the journal was made
 // with another model or with other instructions, tools or types. A model is
-// identified by its name; see [chat.WithName].
+// identified by [chat.NameOf]: the adapters have names, and [chat.WithName] gives
+// one to a model of your own. A model with no name is identified by the
+// [chat.Response.Model] of its replies, so a change is noticed only once it is
+// called.
 //
 // The only memory that a journal needs is an index of the inputs that it had at the
 // start.

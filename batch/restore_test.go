@@ -25,7 +25,7 @@ func roundTrip[T any](t *testing.T, m chat.Model, out structout.Output[T], input
 	t.Helper()
 	journal := batch.Journal(newPath(t))
 	before, _ := collect(t, m, out, slices.Values(inputs), journal, batch.WithRunOptions(opts...))
-	after, _ := collect(t, m, out, slices.Values(inputs), journal, batch.WithRunOptions(opts...))
+	after, _ := collect(t, fake.NewToolCallingModel().WithProfile(chat.ProfileOf(m)), out, slices.Values(inputs), journal, batch.WithRunOptions(opts...))
 	for i, o := range after {
 		want := *before[i].Result
 		want.Messages, want.Attempts, want.Fallback = nil, nil, nil
@@ -106,7 +106,7 @@ func TestResumeFindsAQuoteInItsSource(t *testing.T) {
 func TestAStoredValueThatNowFailsIsNotHandedBack(t *testing.T) {
 	for _, reprompt := range []bool{true, false} {
 		m, journal := &spy{}, batch.Journal(newPath(t))
-		runItems(t, &spy{}, named("a", "b"), journal)
+		runItems(t, chat.ModelFunc(echo), named("a", "b"), journal)
 		stricter := structout.ToolOutput[Item]{HandleErrors: structout.Reprompt(reprompt), Check: func(_ context.Context, item Item) error {
 			if item.Name == "b" {
 				return &structout.ModelRetry{Message: "Not b."}

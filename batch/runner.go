@@ -56,22 +56,20 @@ type job[T any] struct {
 
 // openJournal opens the journal, checks that it belongs to this batch, and counts
 // its usage against the budget.
-func (r *runner[T]) openJournal(ctx context.Context, owner transcript.Owner) error {
+func (r *runner[T]) openJournal(model transcript.Identity) error {
 	p, err := r.prepare(chat.Prompt("input"))
 	if err != nil {
 		return err
 	}
-	j := &journal{path: r.journalPath, header: newHeader(owner, p), instructions: p.Request.Instructions, fieldName: p.Fields.Name}
-	var asking chat.Usage
-	j.askModel = func(authors transcript.Authors) (err error) {
-		asking, err = authors.Ask(ctx, r.model)
-		return err
-	}
+	j := &journal{path: r.journalPath, header: newHeader(model, p), instructions: p.Request.Instructions, fieldName: p.Fields.Name}
 	if err := j.open(); err != nil {
 		return err
 	}
+	if chat.NameOf(r.model) == "" && len(j.authors) > 0 {
+		r.model = chat.Wrap(r.model, j.refuseOtherModel)
+	}
 	r.journal, r.runningDigests = j, map[string]bool{}
-	r.totals.Usage, r.totals.spent = j.usage.Add(tokens.Reported(asking)), j.spent
+	r.totals.Usage, r.totals.spent = j.usage, j.spent
 	return nil
 }
 
@@ -217,7 +215,9 @@ func (r *runner[T]) work(ctx context.Context, j *job[T]) {
 	j.Err, j.Resumed = errGoexit, j.final != nil
 	defer func() {
 		j.Unfinished = isUnfinished(j.Err)
-		if r.journal != nil && !j.Resumed {
+		if errors.Is(j.Err, transcript.ErrOtherModel) {
+			j.writeErr = j.Err // it ends the batch, and the journal stays as it is
+		} else if r.journal != nil && !j.Resumed {
 			j.writeErr = callback.Do(func() error { return r.journal.add(newRecord(j), j.Input.Messages) })
 		}
 		r.ended <- j
@@ -240,7 +240,7 @@ func (r *runner[T]) resolve(ctx context.Context, j *job[T]) error {
 		isStuck = err != nil && !isUnfinished(err)
 	case !j.progress.isEmpty():
 		err = r.ask(ctx, j)
-		isStuck = isUnfinished(err) && ctx.Err() == nil && !isTransient(err)
+		isStuck = isUnfinished(err) && ctx.Err() == nil && !isTransient(err) && !errors.Is(err, transcript.ErrOtherModel)
 	default:
 		return r.ask(ctx, j)
 	}

@@ -182,8 +182,8 @@ func TestAReplyThatCameWithAnErrorIsNotKept(t *testing.T) {
 		return new(fake.Call("Item", `{"name":"half","count":1}`)), errNetwork
 	})
 	m, journal := &spy{}, batch.Journal(newPath(t))
-	runItems(t, chat.WithName(broken, "echo"), named("half of it"), journal)
-	runItems(t, chat.WithName(m, "echo"), named("half of it"), journal)
+	runItems(t, broken, named("half of it"), journal)
+	runItems(t, m, named("half of it"), journal)
 	m.wantAsked(t, "half of it")
 }
 

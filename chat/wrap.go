@@ -33,14 +33,8 @@ func WithProfile(m Model, p Profile) Model {
 }
 
 // WithName returns m with a name for [NameOf]. It keeps m's profile and streaming.
-//
-// A journal or a recording refuses any model but the one that wrote it. Name a model of
-// your own before you give it one, since a model with no name is harder to identify:
-//
-//   - If its stored replies have a [Response.Model], it is sent one short prompt each time
-//     the file is opened, to see whether it still gives that name.
-//   - Otherwise it is identified by its function, or by its type and string fields. That
-//     misses a change in a variable that the function uses, or in a fake's script.
+// Name a model of your own before you give it a journal or a recording, so that
+// its replies are never taken for those of another.
 func WithName(m Model, name string) Model { return &named{wrapped{m, passOn}, name} }
 
 func passOn(ctx context.Context, req *Request, next Model) (*Response, error) {

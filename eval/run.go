@@ -30,14 +30,18 @@ import (
 // budget is spent first. It is then not scored, but listed in [Report.Unfinished],
 // and Run returns an error with the report of the other cases. With a [batch.Journal],
 // the next Run does only those that are unfinished.
+//
+// A score is a statement about one model, so the journal refuses any other. Name a model of
+// your own with [chat.WithName]. Without a name it is known by its function, or by its type
+// and string fields, which misses a change in a variable that the function uses.
 func Run[T any](ctx context.Context, m chat.Model, out structout.Output[T], cases []Case[T], opts ...Option) (*Report, error) {
 	e, err := newRun(ctx, m, out, cases, opts)
 	if err != nil {
 		return nil, fmt.Errorf("eval: %w", err)
 	}
 	modelName := chat.NameOf(m)
-	if modelName == "" && e.name != "" {
-		m = transcript.Labelled{Model: m, Label: e.name}
+	if modelName == "" {
+		m = transcript.ByCode(m, e.name)
 	}
 	batchOptions := append(e.batchOptions, batch.WithRunOptions(structout.WithHooks(structout.Hooks{BeforeRun: noteInstructions})))
 	summary, err := batch.Run(ctx, m, out, e.inputs, func(o batch.Outcome[T]) error {

@@ -172,7 +172,7 @@ func TestAModelDoesNotGetTheScoreOfAnother(t *testing.T) {
 		}
 		m, opt = name(wrong, "wrong")
 		r, err := eval.Run(t.Context(), m, structout.NativeOutput[int]{}, cases, journal, opt)
-		evaltest.ErrorSays(t, err, "give each model a file")
+		evaltest.ErrorSays(t, err, "use another journal")
 		if r.Exact != 0 {
 			t.Error(r)
 		}

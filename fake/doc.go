@@ -55,9 +55,8 @@
 // # Older recordings
 //
 // The current format is 3. Files of formats 1 and 2 are matched by their own rules,
-// and [RecordMissing] saves them as format 3. They name their model only in its
-// replies, and take the name of the first one that adds to them and, if asked, gives
-// the same name in its own reply. They have the bare word REDACTED, for
+// and [RecordMissing] saves them as format 3. They do not name their model, and take
+// the name of the first one that adds to them. They have the bare word REDACTED, for
 // more kinds of text, so prompts that differ only there are not told apart.
 //
 // Format 1 also compares less: only the names of a schema's top-level fields, no

@@ -24,8 +24,8 @@ func TestRecordMissingKnowsAModelByItsReplies(t *testing.T) {
 				return err
 			}
 			_, err = recorder.Complete(t.Context(), &chat.Request{Messages: chat.Prompt(prompt)})
-			if err := recorder.Save(path); err != nil {
-				t.Fatal(err)
+			if saveErr := recorder.Save(path); (saveErr == nil) != (err == nil) {
+				t.Errorf("%s: the call gave %v, and Save %v", kind, err, saveErr)
 			}
 			return err
 		}
@@ -34,27 +34,8 @@ func TestRecordMissingKnowsAModelByItsReplies(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		before := readFile(t, path)
-		for _, prompt := range []string{"a", "c"} {
-			if err := add("small", prompt); err == nil || !strings.Contains(err.Error(), `"small": give each model a file`) {
-				t.Errorf("%s: got %v", kind, err)
-			}
+		if err := add("small", "c"); err == nil || !strings.Contains(err.Error(), `"small"; give each model a file`) {
+			t.Errorf("%s: got %v", kind, err)
 		}
-		if readFile(t, path) != before {
-			t.Errorf("%s: the file was changed", kind)
-		}
-	}
-}
-
-func TestRecordMissingKnowsAModelByItsCode(t *testing.T) {
-	path, _ := record(t, forecaster, askCities(t, 0, 2))
-	other := chat.ModelFunc(func(context.Context, *chat.Request) (*chat.Response, error) { return new(fake.Text("No.")), nil })
-	if _, err := fake.RecordMissing(path, other); err == nil || !strings.Contains(err.Error(), "chat.WithName") {
-		t.Errorf("got %v", err)
-	}
-	// Dropping the requests that are no longer sent leaves the file its owner's.
-	path, _ = record(t, replay(t, path), askCities(t, 0, 1))
-	if calls := addMissing(t, path, forecaster, askCities(t, 0, 2)); calls != 2 {
-		t.Errorf("the model was called %d times", calls)
 	}
 }

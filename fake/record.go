@@ -19,22 +19,16 @@ import (
 type Recorder struct {
 	model   chat.Model
 	log     requestLog
-	earlier *Replayer // nil unless it comes from RecordMissing
-	// unconfirmed is set if the model must show that it wrote the earlier replies.
-	unconfirmed *confirmation
+	earlier *Replayer          // nil unless it comes from RecordMissing
+	authors transcript.Authors // of the earlier replies, if their file names no model
 
 	mu        sync.Mutex
 	exchanges []exchange
-	owner     transcript.Owner // what Save writes
+	refusal   error // from refuseOtherModel
 }
 
 // Record returns a Recorder around m. Call [Recorder.Save] when the runs are over.
-func Record(m chat.Model) *Recorder {
-	if replayer, ok := m.(*Replayer); ok && replayer != nil {
-		return &Recorder{model: m, owner: replayer.owner}
-	}
-	return &Recorder{model: m, owner: transcript.OwnerOf(m, "")}
-}
+func Record(m chat.Model) *Recorder { return &Recorder{model: m} }
 
 // Profile returns the profile of the model.
 func (r *Recorder) Profile() chat.Profile { return chat.ProfileOf(r.model) }
@@ -54,6 +48,9 @@ func (r *Recorder) Complete(ctx context.Context, req *chat.Request) (*chat.Respo
 		return r.earlier.outcome(e)
 	}
 	resp, err := complete(ctx, r.model, req)
+	if err := r.refuseOtherModel(resp); err != nil {
+		return nil, err
+	}
 	r.keep(ctx, req, nil, resp, err)
 	return resp, err
 }
@@ -75,6 +72,10 @@ func (r *Recorder) Stream(ctx context.Context, req *chat.Request) iter.Seq2[chat
 		}
 		var seen []chat.Delta
 		for delta, err := range chat.StreamOf(ctx, r.model, req) {
+			if err := r.refuseOtherModel(delta.Response); err != nil {
+				yield(chat.Delta{}, err)
+				return
+			}
 			if err != nil || delta.Response != nil {
 				r.keep(ctx, req, seen, delta.Response, err)
 				yield(delta, err)
@@ -94,7 +95,9 @@ func (r *Recorder) admit(ctx context.Context, req *chat.Request) error {
 	if err := r.log.admit(ctx, req); err != nil {
 		return err
 	}
-	return r.confirmModel(ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.refusal
 }
 
 func (r *Recorder) keep(ctx context.Context, req *chat.Request, stream []chat.Delta, resp *chat.Response, err error) {
@@ -117,8 +120,11 @@ func (r *Recorder) keep(ctx context.Context, req *chat.Request, stream []chat.De
 func (r *Recorder) Save(path string) error {
 	byPrompt := map[string][]exchange{}
 	r.mu.Lock()
-	all, owner := slices.Concat(r.earlier.kept(), r.exchanges), r.owner
+	all, refusal := slices.Concat(r.earlier.kept(), r.exchanges), r.refusal
 	r.mu.Unlock()
+	if refusal != nil {
+		return refusal
+	}
 	secrets := secret.New()
 	for _, e := range all {
 		e = e.redacted(secrets) // a key may have become known since
@@ -130,7 +136,7 @@ func (r *Recorder) Save(path string) error {
 	for _, prompt := range slices.Sorted(maps.Keys(byPrompt)) {
 		exchanges = append(exchanges, byPrompt[prompt]...)
 	}
-	if err := (recording{recordingVersion, owner, r.Profile(), exchanges}).write(path); err != nil {
+	if err := (recording{recordingVersion, r.Name(), r.Profile(), exchanges}).write(path); err != nil {
 		return fmt.Errorf("fake: cannot save the recording %s: %w", path, err)
 	}
 	return nil

@@ -17,8 +17,9 @@ import (
 // the old and the new exchanges.
 //
 // If there is no file, everything is recorded. It is an error if the file cannot be
-// read, or was recorded with another model or profile; see [chat.WithName]. If only a reply
-// of m can show that, the error comes from each request instead, and the file stays its owner's.
+// read, or was recorded with a model of another name or profile; see [chat.NameOf]. If
+// the file does not name its model, the first reply whose [chat.Response.Model]
+// differs from the recorded ones is an error, and Save then fails too.
 func RecordMissing(path string, m chat.Model) (*Recorder, error) {
 	if m == nil {
 		return nil, errNoModel
@@ -30,56 +31,34 @@ func RecordMissing(path string, m chat.Model) (*Recorder, error) {
 		return r, nil
 	case err != nil:
 		return nil, fmt.Errorf("fake: cannot read the recording %s: %w; correct it, or delete it to record everything again", path, err)
+	case file.Version >= firstNamedVersion && file.Model != r.Name():
+		return nil, fmt.Errorf("fake: the recording %s holds the replies of %s, and this is %s; %s",
+			path, transcript.DescribeModel(file.Model), transcript.DescribeModel(r.Name()), howToChangeModel)
 	case file.Profile != r.Profile():
 		return nil, fmt.Errorf("fake: the recording %s has the profile %+v, and the model has %+v; delete it to record everything again", path, file.Profile, r.Profile())
 	}
-	switch err := file.Check(r.owner, file.authors()); {
-	case errors.Is(err, transcript.ErrMustAsk):
-		r.unconfirmed = &confirmation{authors: file.authors(), owner: r.owner, turn: make(chan struct{}, 1)}
-		r.owner = file.Owner
-	case err != nil:
-		return nil, fmt.Errorf("fake: cannot add to the recording %s: %w", path, err)
+	r.earlier, r.authors = newReplayer(path, file), transcript.Authors{}
+	for _, e := range file.Exchanges {
+		if file.Model == "" && e.Response != nil {
+			r.authors.Add(e.Response.Model)
+		}
 	}
-	r.earlier = newReplayer(path, file)
 	return r, nil
 }
 
-// A confirmation is the question whether a model wrote the replies of a recording.
-type confirmation struct {
-	authors transcript.Authors
-	owner   transcript.Owner // of the recording, once it is confirmed
+const howToChangeModel = "give each model a file of its own, or delete this one to record everything again"
 
-	// turn is held while the model is asked. Waiting for a mutex would ignore
-	// contexts, and stop the clock of a user's synctest bubble.
-	turn    chan struct{}
-	settled bool
-	err     error
-}
-
-// confirmModel returns an error unless the model wrote the earlier replies. It asks the
-// model if need be, and asks again only if that call failed.
-func (r *Recorder) confirmModel(ctx context.Context) error {
-	c := r.unconfirmed
-	if c == nil {
+// refuseOtherModel returns an error if resp shows that the earlier recording is
+// another model's. Nothing is answered or saved after that.
+func (r *Recorder) refuseOtherModel(resp *chat.Response) error {
+	err := r.authors.Check(resp)
+	if err == nil {
 		return nil
-	}
-	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if c.settled {
-		return c.err
-	}
-	if _, err := c.authors.Ask(ctx, r.model); err != nil {
-		c.settled, c.err = errors.Is(err, transcript.ErrOtherModel), fmt.Errorf("fake: cannot add to the recording %s: %w", r.earlier.path, err)
-		return c.err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	c.settled, c.err, r.owner = true, nil, c.owner
-	return nil
+	r.refusal = fmt.Errorf("fake: cannot add to the recording %s: %w; %s", r.earlier.path, err, howToChangeModel)
+	return r.refusal
 }
 
 // reuse returns the exchange that answers req, unless the model must be asked. r may be nil.

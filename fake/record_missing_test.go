@@ -89,12 +89,12 @@ func TestRecordMissingWithStreamsThatAreLeftEarly(t *testing.T) {
 
 func TestRecordMissingReplacesErrors(t *testing.T) {
 	down := chat.ModelFunc(func(context.Context, *chat.Request) (*chat.Response, error) { return nil, errors.New("down") })
-	path, _ := record(t, chat.WithName(down, "forecaster"), func(m chat.Model) {
+	path, _ := record(t, down, func(m chat.Model) {
 		for range 3 {
 			_, _ = structout.Generate(t.Context(), m, structout.ToolOutput[Weather]{}, chat.Prompt("city 0"))
 		}
 	})
-	if calls := addMissing(t, path, chat.WithName(forecaster, "forecaster"), askCities(t, 0, 1)); calls != 2 || strings.Contains(readFile(t, path), "down") {
+	if calls := addMissing(t, path, forecaster, askCities(t, 0, 1)); calls != 2 || strings.Contains(readFile(t, path), "down") {
 		t.Errorf("%d calls gave %s", calls, readFile(t, path))
 	}
 	askCities(t, 0, 1)(replay(t, path))

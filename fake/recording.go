@@ -28,21 +28,10 @@ const (
 
 // A recording is the content of a file.
 type recording struct {
-	Version int `json:"version"`
-	transcript.Owner
+	Version   int          `json:"version"`
+	Model     string       `json:"model,omitempty"`
 	Profile   chat.Profile `json:"profile"`
 	Exchanges []exchange   `json:"exchanges"`
-}
-
-// authors returns the models that the replies name.
-func (r recording) authors() transcript.Authors {
-	authors := transcript.Authors{}
-	for _, e := range r.Exchanges {
-		if e.Response != nil {
-			authors.Add(e.Response.Model)
-		}
-	}
-	return authors
 }
 
 // An exchange is one request and what came of it. With neither a Response nor

@@ -118,9 +118,9 @@ func TestMaskedRequestsOfFormat2StillReplay(t *testing.T) {
 
 func TestRecordMissingRefusesAnotherModel(t *testing.T) {
 	for _, c := range []struct{ recorded, now, want string }{
-		{"small", "large", `belongs to the model "small", and this is the model "large": give each model a file`},
+		{"small", "large", `replies of the model "small", and this is the model "large"; give each model a file`},
 		{"small", "", "this is a model with no name"},
-		{"", "large", "belongs to a model with no name"},
+		{"", "large", "replies of a model with no name"},
 	} {
 		path, _ := record(t, parrot{c.recorded}, wantEchoes(t, "Hello."))
 		if _, err := fake.RecordMissing(path, parrot{c.now}); err == nil || !strings.Contains(err.Error(), c.want) {

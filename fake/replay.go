@@ -1,7 +1,6 @@
 package fake
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +32,6 @@ const howToRecord = "To record again, run the test with STRUCTOUT_RECORD=1 if it
 type Replayer struct {
 	path    string
 	name    string
-	owner   transcript.Owner
 	profile chat.Profile
 	secrets *secret.Redactor
 	removed secret.Catalog
@@ -56,10 +54,7 @@ func Replay(path string) (*Replayer, error) {
 }
 
 func newReplayer(path string, file recording) *Replayer {
-	r := &Replayer{
-		path: path, name: cmp.Or(file.Model, file.authors().First()), owner: file.Owner, profile: file.Profile,
-		secrets: secret.New(), mask: newMask(), exact: newIndex(), masked: newIndex(),
-	}
+	r := &Replayer{path: path, name: file.Model, profile: file.Profile, secrets: secret.New(), mask: newMask(), exact: newIndex(), masked: newIndex()}
 	// This process may know a credential that the one that recorded did not.
 	redact := textEdit(r.secrets.Text)
 	for _, e := range file.Exchanges {
@@ -78,7 +73,7 @@ func newReplayer(path string, file recording) *Replayer {
 	return r
 }
 
-// Name returns the name of the recorded model, or else the one that its replies give, if any.
+// Name returns the name of the recorded model, if the file has it.
 func (r *Replayer) Name() string { return r.name }
 
 // Profile returns the profile of the recorded model.

@@ -70,9 +70,6 @@ func (m *SchemaModel) Profile() chat.Profile {
 	return m.profile
 }
 
-// Name returns a name with the seed, such as "SchemaModel(1)".
-func (m *SchemaModel) Name() string { return fmt.Sprintf("SchemaModel(%d)", m.seed) }
-
 // Requests returns copies of the requests so far, oldest first.
 func (m *SchemaModel) Requests() []chat.Request { return m.log.all() }
 

@@ -37,7 +37,7 @@ type namedModel struct {
 func (m namedModel) Name() string { return m.name }
 
 func TestEveryWrapperPassesTheNameOn(t *testing.T) {
-	m := namedModel{fake.NewToolCallingModel(), "small"}
+	m := namedModel{fake.NewSchemaModel(1), "small"}
 	path := filepath.Join(t.TempDir(), "recording.json")
 	if err := fake.Record(m).Save(path); err != nil {
 		t.Fatal(err)

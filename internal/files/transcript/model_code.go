@@ -23,22 +23,23 @@ type code struct {
 	settings []string // the string fields, which may say which model is asked
 }
 
-func codeOf(m chat.Model, label string) *code {
+// ByCode returns m, which has no name, with its code and the label as its identity.
+func ByCode(m chat.Model, label string) Labelled {
 	c := &code{}
 	c.addModel(reflect.ValueOf(m), maxModelDepth)
 	if label != "" {
 		c.settings = append(c.settings, label)
 	}
-	return c
+	return Labelled{Model: m, Identity: c.identity()}
 }
 
-func (c *code) owner() Owner {
+func (c *code) identity() Identity {
 	const maxCodeBytes = 300
 	text := report.Shorten(strings.Join(c.names, " "), maxCodeBytes)
 	if len(c.settings) > 0 {
 		text += " #" + shortDigest(c.settings)
 	}
-	return Owner{Code: text, CodeLines: shortDigest(slices.Concat(c.lines, c.settings))}
+	return Identity{Model: text, CodeLines: shortDigest(slices.Concat(c.lines, c.settings))}
 }
 
 func shortDigest(texts []string) string {
