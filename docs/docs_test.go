@@ -39,8 +39,11 @@ func manualPages(t *testing.T) map[string]string {
 // TestManualIsShort counts words as wc -w does, with the code. To make room, move edge
 // cases to doc comments.
 func TestManualIsShort(t *testing.T) {
-	const maxPages, maxWords = 16, 17_000
+	const maxPages, maxWords, maxReadmeWords = 16, 17_000, 700
 	pages := manualPages(t)
+	if words := len(strings.Fields(pages["README.md"])); words > maxReadmeWords {
+		t.Errorf("the README has %d words, want at most %d", words, maxReadmeWords)
+	}
 	delete(pages, "README.md")
 	words := 0
 	for _, text := range pages {
