@@ -1,24 +1,27 @@
 package extract
 
 import (
+	"iter"
 	"math"
-	"slices"
 
 	"github.com/structout/structout/extract/internal/layout"
 )
 
 // A census counts what the replies have said of each class of lines. It is how a row
-// is told from a total or a footer: no rule knows their words.
+// is told from a total or a footer, in any language.
 type census struct {
 	shapes, templates map[layout.Key]*class
 	// words has the lines of each shape by their words, for a task that wants only some of them.
 	words map[wordKey]*class
 	// counts has, for lines of one shape and size, how many have each number of items.
 	counts map[sizeKey]*[maxCounted + 1]int
-	// claimed counts the lines with items, and several those with more than one.
-	claimed, several int
+	// claimed counts the lines with items, and several has those with more than one.
+	claimed int
+	several class
 	// skips counts the times that a reply passed over an item, and maxSkips those of the worst line.
 	skips, maxSkips int
+	// completed counts the lines where a later reply had further items, and with them all the numbers.
+	completed int
 	// closesEarly says that a list has ended before its last item.
 	closesEarly bool
 }
@@ -28,6 +31,8 @@ type class struct {
 	// claimed counts the lines with items, and passed those that a reply passed over.
 	claimed, passed int
 	items           int
+	// withUnusedNumber counts the lines with items that lack one of their numbers.
+	withUnusedNumber int
 	// denials counts the separate stretches in which replies passed over such lines.
 	denials     int
 	lastStretch stretch
@@ -43,7 +48,7 @@ type stretch struct{ request, after int }
 
 type wordKey struct {
 	shape layout.Key
-	word  string
+	word  layout.Key
 }
 
 type sizeKey struct {
@@ -62,29 +67,40 @@ func newCensus() census {
 }
 
 func lookUp[K comparable, V any](m map[K]*V, key K) *V {
-	if m[key] == nil {
-		m[key] = new(V)
+	v := m[key]
+	if v == nil {
+		v = new(V)
+		m[key] = v
 	}
-	return m[key]
+	return v
 }
 
 func (c *census) shape(line *layout.Line) *class    { return lookUp(c.shapes, line.Shape) }
 func (c *census) template(line *layout.Line) *class { return lookUp(c.templates, line.Template) }
 
-func (c *census) wordsOf(line *layout.Line) (classes []*class) {
-	for word := range layout.WordsOf(line.Text) {
-		if isNumber := word[0] <= '9'; !isNumber {
-			classes = append(classes, lookUp(c.words, wordKey{line.Shape, word}))
+// wordsOf yields, for each word of line that is no number, the class of the lines of its shape with that word.
+func (c *census) wordsOf(line *layout.Line) iter.Seq[*class] {
+	return func(yield func(*class) bool) {
+		for _, word := range line.Words {
+			if !word.IsNumber && !yield(lookUp(c.words, wordKey{line.Shape, word.Key})) {
+				return
+			}
 		}
 	}
-	return classes
 }
 
 // looksLikeRow reports whether many lines of that shape have items, or most of those with one of its words.
 func (c *census) looksLikeRow(line *layout.Line) bool {
 	const minClaimed, wordRate = 3, 0.7
-	return c.shape(line).claimRate() >= rowRate ||
-		slices.ContainsFunc(c.wordsOf(line), func(word *class) bool { return word.claimed >= minClaimed && word.claimRate() >= wordRate })
+	if c.shape(line).claimRate() >= rowRate {
+		return true
+	}
+	for word := range c.wordsOf(line) {
+		if word.claimed >= minClaimed && word.claimRate() >= wordRate {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *census) countsLike(line *layout.Line) *[maxCounted + 1]int {
@@ -100,21 +116,29 @@ func (c *census) count(line *layout.Line, s *lineState, sign int) {
 	if items == 0 && s.passes == 0 {
 		return
 	}
-	for _, class := range append(c.wordsOf(line), c.shape(line)) {
-		if class.items += sign * items; items > 0 {
-			class.claimed += sign
-		} else {
-			class.passed += sign
-		}
+	for word := range c.wordsOf(line) {
+		word.count(s, sign)
 	}
-	if items == 0 {
+	c.shape(line).count(s, sign)
+	c.template(line).count(s, sign)
+	if items > 0 {
+		c.countsLike(line)[min(items, maxCounted)] += sign
+		c.claimed += sign
+	}
+	if items > 1 {
+		c.several.count(s, sign)
+	}
+}
+
+func (c *class) count(s *lineState, sign int) {
+	if len(s.entries) == 0 {
+		c.passed += sign
 		return
 	}
-	c.template(line).claimed += sign
-	c.countsLike(line)[min(items, maxCounted)] += sign
 	c.claimed += sign
-	if items > 1 {
-		c.several += sign
+	c.items += sign * len(s.entries)
+	if s.hasUnusedNumber {
+		c.withUnusedNumber += sign
 	}
 }
 

@@ -35,6 +35,10 @@ type verdict struct {
 type entry struct {
 	verdict
 	json string
+	// content is that of json. It is nil until it is needed, and again once the item is settled.
+	content *content
+	// request is the latest that gave the item.
+	request *request
 	// label is the line number that the model gave, or noLabel.
 	label int
 	// claimed is the line that has that label, and line the one where the item
@@ -62,13 +66,13 @@ func (t *itemType) parseEntry(json string) *entry {
 				e.label = int(label)
 			}
 		case key == "value":
-			e.json = m.Value.Raw
+			e.json, e.content = m.Value.Raw, contentOf(m.Value)
 		case t.contract.Outline().Has(m.Key) && !m.Value.Is(jsontree.Null):
 			e.rejection = errNoValue
 		}
 	}
 	if e.json == "" || e.rejection != nil {
-		e.json, e.rejection = tree.Raw, errNoValue
+		e.json, e.content, e.rejection = tree.Raw, nil, errNoValue
 	}
 	return e
 }
@@ -76,23 +80,69 @@ func (t *itemType) parseEntry(json string) *entry {
 // isBreak reports whether e is the mark at the end of a reply that broke off.
 func (e *entry) isBreak() bool { return e.label == noLabel && e.json == "{}" }
 
-// words returns those of the entry's values.
-func (e *entry) words() layout.Words {
-	words := layout.Words{}
-	var add func(*jsontree.Value)
-	add = func(v *jsontree.Value) {
-		if v.Is(jsontree.String | jsontree.Number) {
-			words.Add(v.Text)
-		}
-		for _, item := range v.Items {
-			add(item)
-		}
-		for _, m := range v.Members {
-			add(m.Value)
+// A field is a member of an item or, with no name, an item that is no object.
+type field struct{ name, json string }
+
+// A content is what an item holds.
+type content struct {
+	fields []field
+	words  layout.Words
+}
+
+func contentOf(item *jsontree.Value) *content {
+	c := &content{words: wordsIn(item), fields: make([]field, 0, len(item.Members))}
+	for _, m := range item.Members {
+		c.fields = append(c.fields, field{m.Key, m.Value.Raw})
+	}
+	if len(c.fields) == 0 {
+		c.fields = []field{{json: item.Raw}}
+	}
+	return c
+}
+
+// wordsIn returns the words of the strings and numbers in v.
+func wordsIn(v *jsontree.Value) layout.Words {
+	return layout.WordsOf(appendTexts(make([]string, 0, 32), v)...)
+}
+
+func appendTexts(texts []string, v *jsontree.Value) []string {
+	if v.Is(jsontree.String | jsontree.Number) {
+		return append(texts, v.Text)
+	}
+	for _, item := range v.Items {
+		texts = appendTexts(texts, item)
+	}
+	for _, m := range v.Members {
+		texts = appendTexts(texts, m.Value)
+	}
+	return texts
+}
+
+func (f field) words() layout.Words {
+	if f.json == "" {
+		return nil
+	}
+	return wordsIn(jsontree.Tree(f.json))
+}
+
+func (e *entry) load() *content {
+	if e.content == nil {
+		e.content = contentOf(jsontree.Tree(e.json))
+	}
+	return e.content
+}
+
+func (e *entry) words() layout.Words { return e.load().words }
+func (e *entry) fields() []field     { return e.load().fields }
+
+// field returns the field of that name, or the zero field.
+func (e *entry) field(name string) field {
+	for _, f := range e.fields() {
+		if f.name == name {
+			return f
 		}
 	}
-	add(jsontree.Tree(e.json))
-	return words
+	return field{}
 }
 
 // check gives e its verdict. earlier is the entry that it answers for, or nil.

@@ -85,8 +85,8 @@ func List[T any](ctx context.Context, m chat.Model, task, document string, opts 
 		return onItem(item)
 	})
 	result.Usage, err = r.run(ctx, m, task)
-	result.Gaps, result.Unclaimed = r.gaps, r.unclaimed
-	return result, err
+	result.Gaps, result.Unclaimed = r.missing()
+	return result, finalError(result.Gaps, err)
 }
 
 // newItemType returns the way to read the items of a binding, which may be nil.

@@ -164,7 +164,7 @@ func TestWithdrawnItemIsAGap(t *testing.T) {
 	}
 }
 
-func TestRepeatedWordIsTaken(t *testing.T) {
+func TestFewRowsAreNoEvidence(t *testing.T) {
 	m := &scripted{replies: []string{list(bolt, wash)}}
 	result, err := extract.List[part](t.Context(), m, task, parts, inTurn)
 	if err != nil || !slices.Equal(result.Unclaimed, []int{2}) || len(m.requests) != 3 {
@@ -438,7 +438,7 @@ func TestWholeReplyMisnumberedOverEqualRows(t *testing.T) {
 	}
 }
 
-func TestLineWithTooFewItemsIsUnclaimed(t *testing.T) {
+func TestLineWithTooFewItemsIsAGap(t *testing.T) {
 	var text strings.Builder
 	var entries []string
 	for line := 1; line <= 10; line++ {
@@ -450,8 +450,8 @@ func TestLineWithTooFewItemsIsUnclaimed(t *testing.T) {
 	}
 	m := &scripted{replies: slices.Repeat([]string{list(entries...)}, 5)}
 	result, err := extract.List[string](t.Context(), m, task, text.String(), inTurn)
-	if err != nil || !slices.Equal(result.Unclaimed, []int{4}) {
-		t.Errorf("got the unclaimed lines %v and %v, want line 4", result.Unclaimed, err)
+	if !errors.Is(err, extract.ErrIncomplete) || len(result.Gaps) != 1 || result.Gaps[0].First != 4 || len(result.Items) != 19 {
+		t.Errorf("got the gaps %v and %v, want line 4", result.Gaps, err)
 	}
 }
 

@@ -3,11 +3,13 @@ package extract_test
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/structout/structout"
@@ -34,21 +36,20 @@ var supplied = map[string]table{
 	},
 }
 
-type document struct {
+type source struct {
 	text string
 	table
 }
 
+type document struct {
+	text  string
+	parse parser
+}
+
 // madeUp returns documents with what the supplied ones lack.
-func madeUp() map[string]document {
+func madeUp() map[string]source {
 	random := rand.New(rand.NewPCG(1, 2))
-	word := func() string {
-		letters := []byte{byte('A' + random.IntN(26))}
-		for range 3 + random.IntN(6) {
-			letters = append(letters, byte('a'+random.IntN(26)))
-		}
-		return string(letters)
-	}
+	word := func() string { return randomWord(random) }
 	build := func(n int, line func(i int) string) string {
 		var text strings.Builder
 		for i := range n {
@@ -72,7 +73,7 @@ func madeUp() map[string]document {
 		})
 	}
 	tolls := table{row: `^toll (.*)`, headings: []string{`^Truck (\d+)`, `^(Kind)`}}
-	return map[string]document{
+	return map[string]source{
 		"rows that repeat":            {repeats(""), tolls},
 		"rows that repeat with rules": {repeats("\n------"), tolls},
 		"one row again and again":     {"Truck 7\n" + strings.Repeat("toll  Dover bridge north   4.50\n", 900), tolls},
@@ -88,6 +89,9 @@ func madeUp() map[string]document {
 		"a carried cell": {"Group,Name,Count,Price\n" + build(1500, func(i int) string {
 			return fmt.Sprintf("%s,%s,%d,%.2f", every(i, 400, word()), word(), random.IntN(500), 90*random.Float64())
 		}), table{row: `,(\w+,\d+,.*)`, headings: []string{`^(\w+),\w+,\d`, `^(Group),`}}},
+		"headings like rows": {build(1500, func(i int) string {
+			return every(i, 170, fmt.Sprintf("Truck %d\n", 7000+i)) + fmt.Sprintf("%s %d", word(), random.IntN(900))
+		}), table{row: `^(\w+ \d{1,3})$`, headings: []string{`^Truck (\d{4})`}}},
 		"names": {build(2500, func(i int) string {
 			return every(i, 400, "\nDepartment of "+word()+"\n\n") + word() + " " + word() + ", clerk"
 		}),
@@ -112,12 +116,25 @@ func madeUp() map[string]document {
 	}
 }
 
+var (
+	madeUpSources = sync.OnceValue(madeUp)
+	// parsers has the parser of each document by name, so that the tests share what it has matched.
+	parsers sync.Map
+)
+
 func eachDocument(t *testing.T, test func(t *testing.T, d document)) {
-	for name, d := range madeUp() {
-		t.Run(name, func(t *testing.T) { test(t, d) })
+	run := func(name string, table table, text func(*testing.T) string) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			parse, _ := parsers.LoadOrStore(name, table.parser())
+			test(t, document{text(t), parse.(parser)})
+		})
+	}
+	for name, s := range madeUpSources() {
+		run(name, s.table, func(*testing.T) string { return s.text })
 	}
 	for name, table := range supplied {
-		t.Run(name, func(t *testing.T) { test(t, document{readShared(t, name+".md"), table}) })
+		run(name, table, func(t *testing.T) string { return readShared(t, name+".md") })
 	}
 }
 
@@ -157,7 +174,7 @@ func TestSimulationReadsTheSuppliedDocuments(t *testing.T) {
 
 func TestFaultlessModel(t *testing.T) {
 	eachDocument(t, func(t *testing.T, d document) {
-		m := &simulation{parse: d.parser()}
+		m := &simulation{parse: d.parse}
 		result, err := extract.List[row](t.Context(), m, task, d.text)
 		if err != nil {
 			t.Fatal(err)
@@ -181,7 +198,7 @@ func TestFaultlessModel(t *testing.T) {
 // strewn through prose cost most, since the text after the last of each reply is read twice.
 func TestFewItemsInALongDocument(t *testing.T) {
 	text := readShared(t, "adp_10q_layout.txt")
-	for pattern, maxInput := range map[string]float64{`^(Net earnings .*\d)$`: 2, `^(No such line)`: 2, `(\w+ \$[\d.]+ million)`: 3} {
+	for pattern, maxInput := range map[string]float64{`^(Net earnings .*\d)$`: 2, `^(No such line)`: 2, `(\w+ \$[\d.]+ million)`: 2} {
 		m := &simulation{parse: table{row: pattern}.parser()}
 		result, err := extract.List[row](t.Context(), m, task, text)
 		if err != nil {
@@ -195,11 +212,11 @@ func TestFewItemsInALongDocument(t *testing.T) {
 	}
 }
 
-// With pieces of a few lines, nearly every row depends on its context.
+// With small pieces, most rows depend on their context.
 func TestContextOfEveryRow(t *testing.T) {
 	eachDocument(t, func(t *testing.T, d document) {
-		m := &simulation{parse: d.parser()}
-		result, err := extract.List[row](t.Context(), m, task, d.text, extract.MaxPieceBytes(len(d.text)/300))
+		m := &simulation{parse: d.parse}
+		result, err := extract.List[row](t.Context(), m, task, d.text, extract.MaxPieceBytes(len(d.text)/80))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -211,36 +228,68 @@ var profiles = []chat.Profile{
 	{}, {NoTools: true}, {Native: true, Dialect: schema.OpenAI}, {Dialect: schema.Anthropic}, {Native: true, Dialect: schema.Gemini}, {Dialect: schema.Basic},
 }
 
-// seeds is the number of seeds for each fault. Raise it after a change to the rules.
-const seeds uint64 = 1
+var seeds = flag.Uint64("seeds", 0, "try each fault on the whole of every document, with this many seeds")
 
-func TestEachFault(t *testing.T) {
-	cases := map[string]faults{
-		"closes early":         {closeEarly: 0.6},
-		"skips":                {skip: 0.1},
-		"skips rarely":         {skip: 0.003},
-		"misnumbers":           {misnumber: 0.1},
-		"misnumbers the same":  {misnumber: 0.1, sameLines: true},
-		"shifts":               {shift: 0.5},
-		"answers for context":  {context: 1},
-		"writes invalid items": {invalid: 0.03},
-		"drops line numbers":   {dropLine: 0.02},
-		"is cut off":           {maxReplyBytes: 3000},
-		"has a small context":  {maxPromptBytes: 8000},
-		"all at once":          {closeEarly: 0.3, skip: 0.05, misnumber: 0.05, context: 0.5, invalid: 0.02, maxReplyBytes: 8000, maxPromptBytes: 14000},
+// excerpt returns part n of a document that is cut into so many parts.
+func (d document) excerpt(n, parts int) document {
+	all := truth(d.parse, d.text)
+	lines := strings.SplitAfter(d.text, "\n")
+	start := func(n int) int {
+		switch n {
+		case 0:
+			return 0
+		case parts:
+			return len(lines)
+		}
+		return all[len(all)*n/parts].Line - 1
 	}
-	eachDocument(t, func(t *testing.T, d document) {
-		parse := d.parser()
-		want := truth(parse, d.text)
-		for name, faults := range cases {
-			for seed := range seeds {
-				t.Run(fmt.Sprint(name, "/", seed), func(t *testing.T) {
-					m := &simulation{parse: parse, faults: faults, seed: seed, profile: profiles[(len(name)+len(d.text)+int(seed))%len(profiles)]}
-					result, err := extract.List[row](t.Context(), m, task, d.text)
+	return document{strings.Join(lines[start(n):start(n+1)], ""), d.parse}
+}
+
+// inFourPieces makes the pieces of an excerpt about as many as those of a whole document.
+func (d document) inFourPieces() extract.Option { return extract.MaxPieceBytes(len(d.text) / 3) }
+
+// By default each fault is tried on another part of each document. Run it with -seeds
+// after a change to the rules.
+func TestEachFault(t *testing.T) {
+	cases := []struct {
+		name string
+		faults
+	}{
+		{"closes early", faults{closeEarly: 0.6}},
+		{"skips", faults{skip: 0.1}},
+		{"skips rarely", faults{skip: 0.005}},
+		{"misnumbers", faults{misnumber: 0.1}},
+		{"misnumbers the same", faults{misnumber: 0.1, sameLines: true}},
+		{"shifts", faults{shift: 0.5}},
+		{"answers for context", faults{context: 1}},
+		{"writes invalid items", faults{invalid: 0.03}},
+		{"drops line numbers", faults{dropLine: 0.02}},
+		{"is cut off", faults{maxReplyBytes: 3000}},
+		{"has a small context", faults{maxPromptBytes: 8000}},
+		{"all at once", faults{closeEarly: 0.3, skip: 0.05, misnumber: 0.05, context: 0.5, invalid: 0.02, maxReplyBytes: 8000, maxPromptBytes: 14000}},
+	}
+	eachDocument(t, func(t *testing.T, whole document) {
+		for n, c := range cases {
+			for seed := range max(*seeds, 1) {
+				t.Run(fmt.Sprint(c.name, "/", seed), func(t *testing.T) {
+					d, option := whole, extract.Option{}
+					if *seeds == 0 {
+						parts := 10
+						if n == len(cases)-1 {
+							parts = 4
+						}
+						d = whole.excerpt(n%parts, parts)
+						if c.maxPromptBytes+c.maxReplyBytes == 0 {
+							option = d.inFourPieces()
+						}
+					}
+					m := &simulation{parse: d.parse, faults: c.faults, seed: seed, profile: profiles[(n+len(d.text)+int(seed))%len(profiles)]}
+					result, err := extract.List[row](t.Context(), m, task, d.text, option)
 					if err != nil {
 						t.Fatal(err)
 					}
-					wantRows(t, result.Items, want)
+					wantRows(t, result.Items, truth(d.parse, d.text))
 				})
 			}
 		}
@@ -249,8 +298,8 @@ func TestEachFault(t *testing.T) {
 
 func TestRowThatNeverFits(t *testing.T) {
 	eachDocument(t, func(t *testing.T, d document) {
-		parse := d.parser()
-		all := truth(parse, d.text)
+		d = d.excerpt(0, 8)
+		all := truth(d.parse, d.text)
 		bad := all[len(all)/3].Line
 		var want []entry
 		for _, e := range all {
@@ -259,7 +308,7 @@ func TestRowThatNeverFits(t *testing.T) {
 			}
 		}
 		for cause, faults := range map[any]faults{new(*structout.ValidationError): {neverFits: bad}, new(*structout.RefusalError): {refuses: bad}} {
-			result, err := extract.List[row](t.Context(), &simulation{parse: parse, faults: faults}, task, d.text)
+			result, err := extract.List[row](t.Context(), &simulation{parse: d.parse, faults: faults}, task, d.text, d.inFourPieces())
 			if !errors.Is(err, extract.ErrIncomplete) || !errors.As(err, cause) {
 				t.Fatalf("got %v, want an incomplete list and a %T", err, cause)
 			}

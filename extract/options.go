@@ -22,7 +22,7 @@ type config struct {
 }
 
 func newConfig(opts []Option) (c config, err error) {
-	c.maxPieceBytes = 16_000
+	c.maxPieceBytes = 24_000
 	for _, opt := range opts {
 		if opt.apply != nil {
 			err = errors.Join(err, opt.apply(&c))
@@ -61,7 +61,7 @@ func WithBatch(opts ...batch.Option) Option {
 }
 
 // MaxPieceBytes sets how much of the document one request asks the model to read.
-// The default is 16,000. Pieces are smaller where their answers would be long, and
+// The default is 24,000. Pieces are smaller where their answers would be long, and
 // shrink if replies are cut off or prompts are too long.
 func MaxPieceBytes(n int) Option {
 	return Option{func(c *config) error {

@@ -2,8 +2,8 @@ package extract
 
 import (
 	"errors"
-	"maps"
 	"math"
+	"slices"
 
 	"github.com/structout/structout/extract/internal/layout"
 )
@@ -20,14 +20,13 @@ type placer struct {
 	req     *request
 	entries []*entry
 	byLabel map[int]int
-	words   map[int]layout.Words
 	// claims counts the entries that have each line's number.
 	claims map[int]int
 }
 
 // newPlacer parses the reply to req, and counts the numbers that it gave.
 func (r *reading) newPlacer(req *request) *placer {
-	p := &placer{reading: r, req: req, byLabel: map[int]int{}, words: map[int]layout.Words{}, claims: map[int]int{}}
+	p := &placer{reading: r, req: req, byLabel: map[int]int{}, claims: map[int]int{}}
 	for _, i := range r.start {
 		p.byLabel[r.doc.Lines[i].Label] = i
 	}
@@ -35,7 +34,9 @@ func (r *reading) newPlacer(req *request) *placer {
 		p.byLabel[r.doc.Lines[i].Label] = i
 	}
 	for _, json := range req.answer.Items {
-		p.entries = append(p.entries, r.items.parseEntry(string(json)))
+		e := r.items.parseEntry(string(json))
+		e.request = req
+		p.entries = append(p.entries, e)
 	}
 	last, shift := noLine, p.shift()
 	for _, e := range p.entries {
@@ -76,10 +77,10 @@ func (p *placer) shift() int {
 			continue
 		}
 		words := e.words()
-		own := supportOf(words, p.wordsOf(claimed))
-		supportAt := func(step int) support {
+		own := words.In(p.wordsOf(claimed))
+		supportAt := func(step int) layout.Words {
 			if i, isShown := p.byLabel[e.label+step]; isShown {
-				return supportOf(words, p.wordsOf(i))
+				return words.In(p.wordsOf(i))
 			}
 			return nil
 		}
@@ -88,9 +89,9 @@ func (p *placer) shift() int {
 			// A line whose number was not given may be the body of the item, or its
 			// heading. But no item starts on a blank line.
 			mayStartThere := given[e.label+step] || (p.doc.Lines[claimed].Blank && len(other) > len(supportAt(-step)))
-			if other.exceeds(own) && mayStartThere {
+			if other.Exceeds(own) && mayStartThere {
 				votes[step]++
-			} else if own.adds(other) {
+			} else if own.Adds(other) {
 				objections[step]++
 			}
 		}
@@ -103,37 +104,12 @@ func (p *placer) shift() int {
 	return 0
 }
 
-// A support is the words of an item that one line has.
-type support map[string]bool
-
-func supportOf(item, line layout.Words) support {
-	s := support{}
-	for word := range item {
-		if line[word] > 0 {
-			s[word] = true
-		}
-	}
-	return s
-}
-
-// adds reports whether s has a word that other lacks.
-func (s support) adds(other support) bool {
-	for word := range s {
-		if !other[word] {
-			return true
-		}
-	}
-	return false
-}
-
-func (s support) exceeds(other support) bool { return len(s) > len(other) && !other.adds(s) }
-
 // copiesIn returns how many copies of an item the words of a line can account for.
 func copiesIn(item, line layout.Words) int {
 	copies := math.MaxInt
-	for word, count := range item {
-		if line[word] > 0 {
-			copies = min(copies, line[word]/count)
+	for _, word := range item {
+		if count := line.Count(word.Key); count > 0 {
+			copies = min(copies, count/int(word.Count))
 		}
 	}
 	if copies == math.MaxInt {
@@ -142,11 +118,12 @@ func copiesIn(item, line layout.Words) int {
 	return max(copies, 1)
 }
 
-func (p *placer) wordsOf(i int) layout.Words {
-	if i != noLine && p.words[i] == nil {
-		p.words[i] = layout.WordsOf(p.doc.Lines[i].Text)
+// wordsOf returns the words of line i, which may be noLine.
+func (r *reading) wordsOf(i int) layout.Words {
+	if i == noLine {
+		return nil
 	}
-	return p.words[i]
+	return r.doc.Lines[i].Words
 }
 
 // numberRate returns the share of the lines like line i whose number the replies gave.
@@ -174,7 +151,7 @@ func (p *placer) place() {
 	placed, previous := map[int]int{}, noLine
 	for n, e := range p.entries {
 		words[n] = e.words()
-		e.line = p.lineByWords(e, words[n], previous)
+		e.line = p.lineByWords(n, previous)
 		placed[e.line]++
 		previous = e.line
 	}
@@ -200,9 +177,9 @@ func (p *placer) place() {
 		if p.req.shown[e.line] && copies[copyKey{e.json, e.line}] <= copiesIn(words[n], p.wordsOf(e.line)) {
 			continue
 		}
-		own := supportOf(words[n], p.wordsOf(e.line))
+		own := words[n].In(p.wordsOf(e.line))
 		for _, i := range p.neighbours(e) {
-			if !p.req.shown[i] || placed[i] > 0 || !maps.Equal(own, supportOf(words[n], p.wordsOf(i))) {
+			if !p.req.shown[i] || placed[i] > 0 || !own.Equal(words[n].In(p.wordsOf(i))) {
 				continue
 			}
 			if hasWholeLine := len(own) == len(p.wordsOf(e.line)); hasWholeLine && len(p.wordsOf(i)) > len(own) {
@@ -232,20 +209,48 @@ func (p *placer) wasMovedInVain(e *entry, words layout.Words, placed map[int]int
 	if e.line == e.claimed || placed[e.claimed] > 0 || !p.req.shown[e.claimed] || p.numberRate(e.claimed) < usually {
 		return false
 	}
-	own, other := supportOf(words, p.wordsOf(e.claimed)), supportOf(words, p.wordsOf(e.line))
+	own, other := words.In(p.wordsOf(e.claimed)), words.In(p.wordsOf(e.line))
 	const maxHeadingWords = 3
 	isHeading := e.line < e.claimed && p.numberRate(e.line) < rarely && len(other) <= maxHeadingWords && len(own) == 0
-	return isHeading || (placed[e.line] > 1 && !other.exceeds(own))
+	return isHeading || (placed[e.line] > 1 && !other.Exceeds(own))
 }
 
-// lineByWords returns the line where an entry starts. previous is that of the entry before it.
-func (p *placer) lineByWords(e *entry, words layout.Words, previous int) int {
+// isHeadingOf reports whether entry n has only such words of line i as a heading gives to all items below it.
+func (p *placer) isHeadingOf(i, n int) bool {
+	e := p.entries[n]
+	taken := e.words().In(p.wordsOf(i))
+	if len(taken) == 0 {
+		return false
+	}
+	if slices.ContainsFunc(p.lines[i].gives, func(h heading) bool { return !taken.Adds(h.words) }) {
+		return p.hasNoItem(i)
+	}
+	// A later entry has the same field with those words, though no line at its own place has them.
+	const witnesses = 2
+	return slices.ContainsFunc(p.entries[n+1:min(n+1+witnesses, len(p.entries))], func(later *entry) bool {
+		if later.claimed <= i+1 || taken.Adds(later.words()) {
+			return false
+		}
+		if slices.ContainsFunc(append(p.neighbours(later), later.claimed), func(near int) bool { return !taken.Adds(p.wordsOf(near)) }) {
+			return false
+		}
+		return slices.ContainsFunc(e.fields(), func(f field) bool { return later.field(f.name) == f && !taken.Adds(f.words()) })
+	})
+}
+
+// lineByWords returns the line where entry n starts. previous is that of the entry before it.
+func (p *placer) lineByWords(n, previous int) int {
+	e := p.entries[n]
+	words := e.words()
 	best, isBlank := e.claimed, e.claimed == noLine || p.doc.Lines[e.claimed].Blank
-	own := supportOf(words, p.wordsOf(e.claimed))
-	var bestSupport support
+	if below, isShown := p.byLabel[e.label+1]; isShown && !isBlank && p.isHeadingOf(e.claimed, n) && words.In(p.wordsOf(below)).Adds(p.wordsOf(e.claimed)) {
+		return below
+	}
+	own := words.In(p.wordsOf(e.claimed))
+	var bestSupport layout.Words
 	for _, i := range p.neighbours(e) {
-		other := supportOf(words, p.wordsOf(i))
-		if !isBlank && !p.isBetter(e, i, own, other, len(words), previous) {
+		other := words.In(p.wordsOf(i))
+		if !isBlank && (!p.isBetter(e, i, own, other, len(words), previous) || p.isHeadingOf(i, n)) {
 			continue
 		}
 		if best == e.claimed || p.prefersLower(best, i, bestSupport, other, previous) {
@@ -259,10 +264,10 @@ func (p *placer) lineByWords(e *entry, words layout.Words, previous int) int {
 const usually, rarely = 0.5, 0.25
 
 // isBetter reports whether an entry starts at line i, not at the one that it claims.
-// own and other are its supports there, and size is the number of its words.
-func (p *placer) isBetter(e *entry, i int, own, other support, size, previous int) bool {
+// own and other are those of its words that the two have, and size is the number of its words.
+func (p *placer) isBetter(e *entry, i int, own, other layout.Words, size, previous int) bool {
 	claimedRate, rate := p.numberRate(e.claimed), p.numberRate(i)
-	if claimedRate < rarely && rate >= usually && p.claims[i] == 0 && other.adds(own) {
+	if claimedRate < rarely && rate >= usually && p.claims[i] == 0 && other.Adds(own) {
 		return true // the item has several lines, or takes words from a heading
 	}
 	isAlike := p.doc.Lines[i].Shape == p.doc.Lines[e.claimed].Shape
@@ -277,19 +282,19 @@ func (p *placer) isBetter(e *entry, i int, own, other support, size, previous in
 	if len(other) < 2 && 2*len(other) < size {
 		return false // one word may match by chance
 	}
-	if other.exceeds(own) {
+	if other.Exceeds(own) {
 		// The first line of an item may be a label, with the values below it.
 		const minSeen = 3
 		isBody := i > e.claimed && claimedRate >= usually && rate < rarely && p.census.shape(&p.doc.Lines[i]).seen >= minSeen
 		return !isBody || !p.req.shown[e.claimed] || previous == e.claimed
 	}
-	return isAlike && isRow && len(other) > len(own) && coverage > ownCoverage
+	return ((isAlike && isRow) || rate >= nearlyAlways) && len(other) > len(own) && coverage > ownCoverage
 }
 
 // prefersLower chooses between the lines above and below a number that is wrong.
-func (p *placer) prefersLower(upper, lower int, above, below support, previous int) bool {
+func (p *placer) prefersLower(upper, lower int, above, below layout.Words, previous int) bool {
 	switch difference := p.numberRate(lower) - p.numberRate(upper); {
-	case above.exceeds(below) || below.exceeds(above):
+	case above.Exceeds(below) || below.Exceeds(above):
 		return len(below) > len(above)
 	case math.Abs(difference) >= usually:
 		return difference > 0

@@ -27,7 +27,7 @@ const (
 
 The items to list: `
 	startOfDocument = "The start of the document, as context:\n"
-	secondLook      = "An earlier reading may have missed items in the lines to read. List all that start there. There may be none, as in a total or the rest of an item above.\n"
+	secondLook      = "\nThis is reading %d of the lines to read. An earlier one may have missed items. List all that start there. There may be none, as in a total or the rest of an item above.\n"
 	askForItem      = "List it again, corrected, with any other items of that line. If it is right as it stands, send it unchanged.\n"
 )
 
@@ -66,7 +66,7 @@ func (r *reading) messages(req *request) []chat.Message {
 			r.writeLine(&start, i)
 		}
 	}
-	isSecondLook, inRead := false, false
+	lookNumber, inRead := 0, false
 	for _, i := range slices.Sorted(maps.Keys(req.shown)) {
 		if inRead && !req.shown[i] {
 			text.WriteString("</read>\n")
@@ -76,15 +76,18 @@ func (r *reading) messages(req *request) []chat.Message {
 		inRead = req.shown[i]
 		r.writeLine(&text, i)
 		if inRead {
-			isSecondLook = isSecondLook || (r.lines[i].passes > 0 && r.lines[i].rejection() == nil)
+			if s := &r.lines[i]; s.passes > 0 && s.rejection() == nil {
+				lookNumber = max(lookNumber, int(s.asks)+1)
+			}
 			r.writeRejections(&notes, i)
 		}
 	}
 	if inRead {
 		text.WriteString("</read>\n")
 	}
-	if isSecondLook {
-		notes.WriteString("\n" + secondLook)
+	// The number keeps a cache, or a model with no randomness, from giving the same reply again.
+	if lookNumber > 0 {
+		fmt.Fprintf(&notes, secondLook, lookNumber)
 	}
 	return []chat.Message{
 		{Role: chat.RoleUser, Text: startOfDocument + start.String()},
@@ -98,7 +101,14 @@ var lineBreaks = strings.NewReplacer("\r", " ", "\v", " ", "\u0085", " ", "\u202
 
 func (r *reading) writeLine(w *strings.Builder, i int) {
 	line := &r.doc.Lines[i]
-	w.WriteString(strconv.Itoa(line.Label) + "|" + lineBreaks.Replace(strings.ToValidUTF8(line.Text, "\ufffd")) + "\n")
+	text := line.Text
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		text = lineBreaks.Replace(strings.ToValidUTF8(text, "\ufffd"))
+	}
+	w.WriteString(strconv.Itoa(line.Label))
+	w.WriteByte('|')
+	w.WriteString(text)
+	w.WriteByte('\n')
 }
 
 func (r *reading) writeRejections(w *strings.Builder, i int) {

@@ -20,7 +20,8 @@ import (
 //	pack them and new lines into requests    request.go and prompt.go
 //	find the line of each item               place.go
 //	check the items, and note what is left   record.go and entry.go
-//	hand over what is settled                here
+//	learn which lines are headings           headings.go
+//	hand over what is settled                here, and omitted.go for what the model never gave
 //
 // A round starts only when the last has ended, and replies are taken in the order of
 // their requests. So the same replies always lead to the same requests, and a journal
@@ -36,7 +37,12 @@ type reading struct {
 	census census
 	limits limits
 	// Lines before settled are handed over, and those from planned on were never asked for.
-	settled, planned int
+	// reviewed is what planned was when the last round ended.
+	settled, reviewed, planned int
+	// settledTrail has the headings at the first line that is not settled.
+	settledTrail headingTrail
+	// lackedHeading counts the lines whose items were thrown away for lack of a heading.
+	lackedHeading int
 	// halves are parts of requests that failed, for the next round.
 	halves   [][]int
 	requests int
@@ -44,9 +50,8 @@ type reading struct {
 	failures int
 	// probes counts the places where samples were asked for, and lastProbe is the latest such line.
 	probes, lastProbe int
-
-	gaps      []Gap
-	unclaimed []int
+	// undelivered is the gap from an item that could not be handed over to the end, or nil.
+	undelivered *Gap
 }
 
 // A lineState is what is known of one line.
@@ -55,7 +60,9 @@ type lineState struct {
 	entries []*entry
 	request int
 	// given has those of its words that any item had, once replies have differed on its items.
-	given support
+	given layout.Words
+	// headings are those that apply here, as far as the replies show, and gives those that it is itself.
+	headings, gives []heading
 	// grownBy is the number of the last request that gave it more items.
 	grownBy int
 	// err is set once the line is given up.
@@ -79,6 +86,10 @@ type lineState struct {
 	// hadLastWord says that its latest reply dealt with nothing but lines like it: those with
 	// no item, or with a rejected one. A model errs more in a reply that has other work to do.
 	hadLastWord bool
+	// hasUnusedNumber says that it has items, and a number that none of them has.
+	hasUnusedNumber bool
+	// isUnclaimed says that it was settled with no item, or too few, though it looks like a row.
+	isUnclaimed bool
 	// unread says that the line must be asked for, whatever it looks like.
 	unread bool
 	// queued says that it is in one of the reading's halves.
@@ -105,15 +116,16 @@ func (s *lineState) rejection() error {
 	return nil
 }
 
-// hasLostWords reports whether an item had words of the line that its present items lack.
-func (s *lineState) hasLostWords() bool {
-	kept := support{}
-	for _, e := range s.entries {
-		for word := range e.words() {
-			kept[word] = true
-		}
+// words returns the words of all items of the line.
+func (s *lineState) words() layout.Words {
+	if len(s.entries) == 1 {
+		return s.entries[0].words()
 	}
-	return s.given.adds(kept)
+	var all []layout.Words
+	for _, e := range s.entries {
+		all = append(all, e.words())
+	}
+	return slices.Concat(all...).Union(nil)
 }
 
 func newReading(c config, items *itemType, document string, deliver func(value any, line int) error) *reading {
@@ -124,6 +136,7 @@ func newReading(c config, items *itemType, document string, deliver func(value a
 	}
 }
 
+// run reads the document, and returns what that cost and what stopped it early.
 func (r *reading) run(ctx context.Context, m chat.Model, task string) (chat.Usage, error) {
 	out, err := newOutput(task, r.items.contract)
 	if err != nil {
@@ -136,6 +149,7 @@ func (r *reading) run(ctx context.Context, m chat.Model, task string) (chat.Usag
 		// A line is settled two rounds after it was first asked for, at the earliest.
 		// What those rounds show of the model may call for another look at it.
 		mature, lastPlanned := 0, 0
+		inTurn := false
 		for size := minRoundSize; stopped == nil; {
 			open := r.review()
 			if stopped = r.settle(min(mature, r.firstUnsettled(open))); stopped != nil {
@@ -159,6 +173,11 @@ func (r *reading) run(ctx context.Context, m chat.Model, task string) (chat.Usag
 			if size = min(4*size, maxRoundSize); r.failures > 0 {
 				size = minRoundSize
 			}
+			// Where only a reply can tell the headings, a piece that is sent early is read twice.
+			const linesPerLack = 20
+			if inTurn = inTurn || r.lackedHeading*linesPerLack > r.census.claimed; inTurn {
+				size = 1
+			}
 		}
 	}
 	summary, err := batch.Run(ctx, m, out, inputs, func(o batch.Outcome[answer]) error {
@@ -178,7 +197,7 @@ func (r *reading) run(ctx context.Context, m chat.Model, task string) (chat.Usag
 	if err := r.settle(len(r.lines)); stopped == nil {
 		stopped = err
 	}
-	return summary.Usage, r.finalError(stopped)
+	return summary.Usage, stopped
 }
 
 func allEnded(round []*request) bool {
@@ -219,34 +238,32 @@ func (r *reading) firstUnsettled(open []int) int {
 	return first
 }
 
-// settle hands over the items and the gaps of the lines before end. If that fails, the
-// lines that are left become one gap.
+// settle hands over the items of the lines before end, and decides which of those lines
+// are given up. If an item cannot be handed over, no later line is settled.
 func (r *reading) settle(end int) error {
-	for ; r.settled < end; r.settled++ {
+	for ; r.settled < end && r.undelivered == nil; r.settled++ {
 		i := r.settled
 		s, number := &r.lines[i], r.doc.Lines[i].Number
+		r.follow(&r.settledTrail, i)
 		for n, e := range s.entries {
 			mayLackItsEnd := s.unread && s.overruns > 0 && n == len(s.entries)-1
 			if e.rejection != nil || mayLackItsEnd || errors.Is(s.err, errDoubled) {
 				continue
 			}
 			if err := r.deliver(e.value, number); err != nil {
-				r.gaps = append(r.gaps, Gap{First: number, Last: r.doc.Lines[len(r.lines)-1].Number, Err: err})
-				r.settled = len(r.lines)
+				r.undelivered = &Gap{First: number, Last: r.doc.Lines[len(r.lines)-1].Number, Err: err}
 				return err
 			}
-			e.value = nil
 		}
 		if s.err == nil && r.isStillInDoubt(i) {
 			s.err = s.doubt
 		}
-		if s.err == nil && r.lacksItems(i) && s.hasLostWords() {
-			s.err = errNeverWhole
+		if s.err == nil {
+			s.err = r.whyItemsAreMissing(i)
 		}
-		if s.err != nil {
-			r.addGap(i)
-		} else if (len(s.entries) == 0 && r.isUnclaimedRow(i)) || r.lacksItems(i) {
-			r.unclaimed = append(r.unclaimed, number)
+		s.isUnclaimed = (r.hasNoItem(i) && r.isUnclaimedRow(i) && !r.isHeading(i)) || r.hasFewerItems(i) || r.leavesNumberOver(i)
+		for _, e := range s.entries {
+			e.value, e.content = nil, nil
 		}
 	}
 	return nil
@@ -254,7 +271,7 @@ func (r *reading) settle(end int) error {
 
 // isStillInDoubt reports whether an item was given near line i, and no line where it may start has one.
 func (r *reading) isStillInDoubt(i int) bool {
-	if r.lines[i].doubt == nil {
+	if r.lines[i].doubt == nil || r.isHeading(i) {
 		return false
 	}
 	starts := []int{i, r.lines[i].otherwise}
@@ -267,22 +284,35 @@ func (r *reading) isStillInDoubt(i int) bool {
 // hasItems reports whether line i, which may be noLine, has items.
 func (r *reading) hasItems(i int) bool { return i != noLine && len(r.lines[i].entries) > 0 }
 
-// addGap notes that line i is given up. Neighbours that share a cause share a gap.
-func (r *reading) addGap(i int) {
-	number, err := r.doc.Lines[i].Number, r.lines[i].err
-	if above := r.doc.Next(i, -1); above >= 0 && r.lines[above].err != nil && r.lines[above].err.Error() == err.Error() {
-		r.gaps[len(r.gaps)-1].Last = number
-		return
+// missing returns the gaps and the numbers of the unclaimed lines, once the reading has
+// ended. Neighbours that share a cause share a gap.
+func (r *reading) missing() (gaps []Gap, unclaimed []int) {
+	r.markOmittedRows()
+	for i := range r.settled {
+		number, err := r.doc.Lines[i].Number, r.lines[i].err
+		if err == nil {
+			if r.lines[i].isUnclaimed {
+				unclaimed = append(unclaimed, number)
+			}
+		} else if above := r.doc.Next(i, -1); above >= 0 && r.lines[above].err != nil && r.lines[above].err.Error() == err.Error() {
+			gaps[len(gaps)-1].Last = number
+		} else {
+			gaps = append(gaps, Gap{First: number, Last: number, Err: err})
+		}
 	}
-	r.gaps = append(r.gaps, Gap{First: number, Last: number, Err: err})
+	if r.undelivered != nil {
+		gaps = append(gaps, *r.undelivered)
+	}
+	return gaps, slices.Compact(unclaimed)
 }
 
-func (r *reading) finalError(stopped error) error {
-	if len(r.gaps) == 0 {
+// finalError returns the error of a reading with those gaps. stopped is what ended it early, or nil.
+func finalError(gaps []Gap, stopped error) error {
+	if len(gaps) == 0 {
 		return stopped
 	}
-	first := r.gaps[0]
-	err := fmt.Errorf("%w: it has %s, the first at %s: %w", ErrIncomplete, report.Plural(len(r.gaps), "gap"), lineRange(first.First, first.Last), first.Err)
+	first := gaps[0]
+	err := fmt.Errorf("%w: it has %s, the first at %s: %w", ErrIncomplete, report.Plural(len(gaps), "gap"), lineRange(first.First, first.Last), first.Err)
 	if stopped != nil && !errors.Is(err, stopped) {
 		return errors.Join(err, stopped)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/structout/structout"
@@ -60,6 +59,7 @@ func (r *reading) record(ctx context.Context, round []*request) error {
 			}
 			return err
 		}
+		p.req.answer, p.req.glanced = answer{}, nil
 		fitted, placers[n] = max(fitted, size), nil
 	}
 	if fitted > 0 {
@@ -133,7 +133,9 @@ func (r *reading) recordReply(ctx context.Context, p *placer) (fitted int, err e
 			unsure[last], hasStray = true, true
 		}
 	}
-	brokeOff := len(p.entries) > 0 && p.entries[len(p.entries)-1].isBreak()
+	// A reply that broke off in the context below has dealt with all the lines to read.
+	reachedEnd := slices.ContainsFunc(p.entries, func(e *entry) bool { return e.line > lines[len(lines)-1] })
+	brokeOff := len(p.entries) > 0 && p.entries[len(p.entries)-1].isBreak() && !reachedEnd
 	lastIsOpen := brokeOff && last != noLine && r.mayHaveMore(last, byLine)
 
 	above, distance := noLine, 0
@@ -202,7 +204,7 @@ func (r *reading) recordReply(ctx context.Context, p *placer) (fitted int, err e
 	switch stuck := len(byLine) == 0 || (lastIsOpen && len(byLine) == 1); {
 	case brokeOff && stuck:
 		r.recordFailure(req, errCutOff)
-	case hasStray && stuck:
+	case hasStray && stuck && !reachedEnd:
 		r.recordFailure(req, errNoLines)
 	default:
 		r.failures = 0
@@ -210,7 +212,7 @@ func (r *reading) recordReply(ctx context.Context, p *placer) (fitted int, err e
 	return fitted, nil
 }
 
-func hasMostOf(item, line layout.Words) bool { return 3*len(supportOf(item, line)) >= 2*len(line) }
+func hasMostOf(item, line layout.Words) bool { return 3*len(item.In(line)) >= 2*len(line) }
 
 // runsOn reports whether the item at line i takes words from the last lines that were
 // shown below it, with no start of another between. It may then have more lines.
@@ -250,14 +252,20 @@ func (r *reading) mayHaveMore(last int, byLine map[int][]*entry) bool {
 func (r *reading) change(i int, f func()) {
 	r.census.count(&r.doc.Lines[i], &r.lines[i], -1)
 	f()
+	r.lines[i].hasUnusedNumber = r.hasItems(i) && hasNumberBeyond(r.doc.Lines[i].Words, r.lines[i].words())
 	r.census.count(&r.doc.Lines[i], &r.lines[i], 1)
+}
+
+// hasNumberBeyond reports whether line has a number that items lacks.
+func hasNumberBeyond(line, items layout.Words) bool {
+	return slices.ContainsFunc(line, func(word layout.Word) bool { return word.IsNumber && !word.IsGuess && items.Count(word.Key) == 0 })
 }
 
 // fitsBetter reports whether a has all the words that b has of line i, and more. Then b
 // is a poorer reading of the line, or the item of another.
 func (r *reading) fitsBetter(i int, a, b *entry) bool {
-	words := layout.WordsOf(r.doc.Lines[i].Text)
-	return r.lines[i].overruns == 0 && supportOf(a.words(), words).exceeds(supportOf(b.words(), words))
+	words := r.doc.Lines[i].Words
+	return r.lines[i].overruns == 0 && a.words().In(words).Exceeds(b.words().In(words))
 }
 
 // noteGiven remembers which words of line i its items and the new entries have, if those differ.
@@ -266,12 +274,9 @@ func (r *reading) noteGiven(i int, entries []*entry) {
 	if len(s.entries) == 0 || slices.EqualFunc(s.entries, entries, func(a, b *entry) bool { return a.json == b.json }) {
 		return
 	}
-	if s.given == nil {
-		s.given = support{}
-	}
-	words := layout.WordsOf(r.doc.Lines[i].Text)
+	words := r.doc.Lines[i].Words
 	for _, e := range slices.Concat(s.entries, entries) {
-		maps.Copy(s.given, supportOf(e.words(), words))
+		s.given = s.given.Union(e.words().In(words))
 	}
 }
 
@@ -279,7 +284,7 @@ func (r *reading) noteGiven(i int, entries []*entry) {
 // already, the fuller answer stands. Two of one length are paired by their order.
 func (r *reading) recordEntries(ctx context.Context, i int, entries []*entry, request int) error {
 	s := &r.lines[i]
-	old, wasOpen := s.entries, s.unread
+	old, wasOpen, hadUnusedNumber := s.entries, s.unread, s.hasUnusedNumber
 	r.noteGiven(i, entries)
 	// An item that was rejected may have been another line's, if lines like this have no more.
 	const nearlyAll = 0.9
@@ -297,6 +302,9 @@ func (r *reading) recordEntries(ctx context.Context, i int, entries []*entry, re
 		case len(entries) < len(old):
 		case earlier != nil && earlier.rejection == nil && (earlier.json == e.json || r.fitsBetter(i, earlier, e)):
 			entries[n] = earlier
+			if earlier.json == e.json {
+				earlier.request = e.request // which may have shown more headings
+			}
 		default:
 			if err := r.check(ctx, e, earlier); err != nil {
 				s.unread = true
@@ -321,6 +329,9 @@ func (r *reading) recordEntries(ctx context.Context, i int, entries []*entry, re
 		}
 		s.passes, s.unread = min(s.passes, maxPasses)+1, s.unread && s.overruns > 0 && s.omissions > 0
 	})
+	if hadUnusedNumber && !s.hasUnusedNumber && len(entries) > len(old) {
+		r.census.completed++
+	}
 	if s.rejection() == nil {
 		s.rejections = 0
 	} else if len(entries) >= len(old) {

@@ -56,8 +56,8 @@ func newLimits(maxPieceBytes int, item *reply.Contract) limits {
 	return l
 }
 
-// maxAnswerBytes is by default what fits a reply of 8,192 tokens.
-func (l *limits) maxAnswerBytes() int { return min(l.readBytes, math.MaxInt32) / 2 * 3 }
+// maxAnswerBytes is what fits a reply of 8,192 tokens, unless the caller asks for larger pieces.
+func (l *limits) maxAnswerBytes() int { return min(max(l.readBytes, 24_000), math.MaxInt32/2) }
 
 // belowBytes falls faster than contextBytes does. An item that lacks its end is
 // noticed, and one that lacks its heading is not.
@@ -90,10 +90,15 @@ func (r *reading) plan(open []int, size int) (round []*request) {
 	}
 	r.halves = nil
 	// While requests fail, a few are enough to find a size that works.
-	for open = r.joinRuns(open); len(open) > 0 && (r.failures == 0 || len(round) < size); {
-		req := r.newRequest()
-		open = open[r.fill(req, open):]
-		add(req)
+	for _, lines := range r.group(open) {
+		for lines = r.joinRuns(lines); len(lines) > 0 && (r.failures == 0 || len(round) < size); {
+			req := r.newRequest()
+			lines = lines[r.fill(req, lines):]
+			add(req)
+		}
+	}
+	if size == 1 { // the next piece does not wait for second looks
+		size += len(round)
 	}
 	for len(round) < size && r.planned < len(r.lines) {
 		req := r.newRequest()
@@ -106,6 +111,16 @@ func (r *reading) plan(open []int, size int) (round []*request) {
 		}
 	}
 	return round
+}
+
+// group returns the open lines in groups that share no request. A reply says nothing of
+// the lines after its last item, so those that are only being checked for an early end
+// of the list are kept apart from lines that are known to have items.
+func (r *reading) group(open []int) [][]int {
+	if r.census.hasErred() {
+		return [][]int{open}
+	}
+	return [][]int{slices.DeleteFunc(slices.Clone(open), r.hasItems), slices.DeleteFunc(open, r.hasNoItem)}
 }
 
 func (r *reading) newRequest() *request {
@@ -207,6 +222,11 @@ func (r *reading) addRun(req *request, run []int) {
 	}
 	for _, above := range r.doc.Above(run[0], headingBytes, rowBytes) {
 		show(above)
+	}
+	if !isGlance {
+		for _, above := range r.headingsAbove(run[0]) {
+			show(above)
+		}
 	}
 	after := run[len(run)-1] + 1
 	end := r.doc.Below(after, belowBytes)

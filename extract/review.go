@@ -2,10 +2,7 @@ package extract
 
 import (
 	"errors"
-	"maps"
 	"slices"
-
-	"github.com/structout/structout/extract/internal/layout"
 )
 
 // This file decides which lines are asked for again.
@@ -29,9 +26,8 @@ const (
 )
 
 var (
-	errDoubled    = errors.New("extract: the model gave an item more often than the lines here seem to have it")
-	errNeverWhole = errors.New("extract: the model gave different items for this line, and never all of them in one reply")
-	errUnsettled  = errors.New("extract: the model's answers for this line never came to an end")
+	errDoubled   = errors.New("extract: the model gave an item more often than the lines here seem to have it")
+	errUnsettled = errors.New("extract: the model's answers for this line never came to an end")
 )
 
 // review returns the lines that must be asked for, in order, and gives up those that cannot be read.
@@ -41,6 +37,7 @@ func (r *reading) review() (open []int) {
 			r.reviewCopies(i)
 		}
 	}
+	r.reviewHeadings()
 	for i := r.settled; i < r.planned; i++ {
 		s := &r.lines[i]
 		if r.doc.Lines[i].Blank || s.err != nil || s.queued {
@@ -79,13 +76,13 @@ func (r *reading) dropMisplacedRejections(i int) {
 	hasAccepted := slices.ContainsFunc(s.entries, func(e *entry) bool { return e.rejection == nil })
 	isMisplaced := func(e *entry) bool {
 		words := e.words()
-		own := supportOf(words, layout.WordsOf(line.Text))
+		own := words.In(line.Words)
 		return e.rejection != nil && slices.ContainsFunc(neighbours, func(n int) bool {
-			there := supportOf(words, layout.WordsOf(r.doc.Lines[n].Text))
-			fitsThere := len(there) > len(own) || !own.adds(there)
+			there := words.In(r.doc.Lines[n].Words)
+			fitsThere := len(there) > len(own) || !own.Adds(there)
 			cameThere := r.lines[n].grownBy > s.grownBy
 			isSurplus := hasAccepted && (fitsThere || cameThere)
-			return !isRow || (fitsThere && cameThere) || isSurplus
+			return !isRow || (fitsThere && cameThere) || isSurplus || n == e.claimed
 		})
 	}
 	r.change(i, func() { s.entries = slices.DeleteFunc(s.entries, isMisplaced) })
@@ -131,7 +128,7 @@ func (r *reading) passesNeeded(i int) int {
 		const many = 50
 		wantsOnlySome := shape.passed > many && shape.claimRate() < 0.7
 		isTitle := shape.claimed > many && r.standsApart(i)
-		if !r.census.hasErred() && (wantsOnlySome || isTitle) {
+		if !r.census.hasErred() && (wantsOnlySome || isTitle || r.isHeading(i)) {
 			return 2
 		}
 		return forRow
@@ -141,7 +138,7 @@ func (r *reading) passesNeeded(i int) int {
 		return forRow
 	case modelSkips && !shape.isDenied(shapeDenials):
 		return min(forRow, fewPasses)
-	case s.passes > 0 && (r.isAmongRows(i) || mayBeInSkippedTable || r.probe(i)):
+	case s.passes > 0 && (r.isAmongRows(i) || (s.asks == 1 && (mayBeInSkippedTable || r.probe(i)))):
 		return 2
 	}
 	return 1
@@ -152,14 +149,24 @@ func (r *reading) passesForMore(i int) int {
 	const minAlike = 5
 	_, more, alike := r.census.compare(&r.doc.Lines[i], len(r.lines[i].entries))
 	switch {
-	case r.doc.Lines[i].Prose && r.census.skips == 0 && more < 1:
-		return 0 // sentences differ too much for their numbers of items to say anything
-	case more >= usually, r.census.skips > 0 && (more > 0 || (alike < minAlike && r.census.several > 0)):
+	case r.census.several.claimed == 0:
+		return 0
+	case r.leavesNumberOver(i):
 		return r.census.passesForRow()
-	case alike < minAlike && r.census.several > 0:
+	case r.census.skips == 0 && ((more < 1 && r.doc.Lines[i].Prose) || (alike < minAlike && r.isSentence(i))):
+		return 0 // sentences differ too much for their numbers of items to say anything
+	case more >= usually, r.census.skips > 0 && (more > 0 || alike < minAlike):
+		return r.census.passesForRow()
+	case alike < minAlike:
 		return 2
 	}
 	return 0
+}
+
+// isSentence reports whether line i is prose, or its items take less than half of its words.
+func (r *reading) isSentence(i int) bool {
+	line := &r.doc.Lines[i]
+	return line.Prose || 2*len(line.Words.In(r.lines[i].words())) < len(line.Words)
 }
 
 // isInRunOfRows reports whether the lines on both sides of line i have its shape and items.
@@ -207,7 +214,7 @@ func (r *reading) probe(i int) bool {
 	const (
 		manyLines = 12
 		// A probe costs its context too, so there is one for so many bytes of the document.
-		bytesPerProbe, freeProbes = 15_000, 4
+		bytesPerProbe, freeProbes = 40_000, 4
 	)
 	line, s := &r.doc.Lines[i], &r.lines[i]
 	shape := r.census.shape(line)
@@ -233,18 +240,9 @@ func (r *reading) probe(i int) bool {
 // isUnclaimedRow reports whether line i, which has no item, looks like the lines that have.
 func (r *reading) isUnclaimedRow(i int) bool {
 	line := &r.doc.Lines[i]
-	return !line.Blank && r.census.looksLikeRow(line) && !r.census.template(line).isDenied(templateDenials)
-}
-
-// lacksItems reports whether line i has items, but fewer than nearly all lines like it.
-func (r *reading) lacksItems(i int) bool {
-	const minAlike, nearlyAll = 5, 0.75
-	line, items := &r.doc.Lines[i], len(r.lines[i].entries)
-	if items == 0 || line.Prose {
-		return false
-	}
-	_, more, alike := r.census.compare(line, items)
-	return alike >= minAlike && more >= nearlyAll
+	template := r.census.template(line)
+	isKnownToHaveNone := template.isDenied(templateDenials) && template.passed > 1
+	return !line.Blank && !isKnownToHaveNone && r.census.looksLikeRow(line)
 }
 
 // hasReadNeighbour reports whether a line that was read again together with line i has an item.
@@ -331,7 +329,7 @@ func (r *reading) mayBeTwins(upper, lower int) bool {
 	wasWithdrawn := r.lines[upper].omissions > 0 || r.lines[lower].omissions > 0
 	for _, e := range r.lines[lower].entries {
 		words := e.words()
-		differs := !maps.Equal(supportOf(words, layout.WordsOf(a.Text)), supportOf(words, layout.WordsOf(b.Text)))
+		differs := !words.In(a.Words).Equal(words.In(b.Words))
 		for _, other := range r.lines[upper].entries {
 			if e.rejection != nil || other.rejection != nil {
 				continue
@@ -340,7 +338,7 @@ func (r *reading) mayBeTwins(upper, lower int) bool {
 				return true
 			}
 			// An item of several lines may have been read further one time than the other.
-			if otherWords := other.words(); a.Shape != b.Shape && differs && len(supportOf(words, otherWords)) == min(len(words), len(otherWords)) {
+			if otherWords := other.words(); a.Shape != b.Shape && differs && len(words.In(otherWords)) == min(len(words), len(otherWords)) {
 				return true
 			}
 		}
@@ -350,7 +348,7 @@ func (r *reading) mayBeTwins(upper, lower int) bool {
 
 // hasSurplusCopy reports whether line i has an item more often than its text does.
 func (r *reading) hasSurplusCopy(i int) bool {
-	copies, words := map[string]int{}, layout.WordsOf(r.doc.Lines[i].Text)
+	copies, words := map[string]int{}, r.doc.Lines[i].Words
 	for _, e := range r.lines[i].entries {
 		if copies[e.json]++; copies[e.json] > 1 && copies[e.json] > copiesIn(e.words(), words) {
 			return true

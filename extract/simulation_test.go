@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
-	"maps"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -47,6 +46,8 @@ type faults struct {
 	sameLines bool
 	// neverFits is the line whose item is always invalid, and refuses the one whose request is refused.
 	neverFits, refuses int
+	// omits has the lines whose last item is always left out.
+	omits []int
 
 	maxReplyBytes, maxPromptBytes int
 }
@@ -155,7 +156,8 @@ func (s *simulation) answer(random *rand.Rand, found []entry, read map[int]bool)
 	}
 	var items []string
 	for n, e := range found {
-		if strikes(s.skip) {
+		isLastOfLine := n+1 == len(found) || found[n+1].Line != e.Line
+		if strikes(s.skip) || (isLastOfLine && slices.Contains(s.omits, e.Line)) {
 			continue
 		}
 		if e.Line == s.neverFits || strikes(s.invalid) {
@@ -211,28 +213,49 @@ func (t table) parser() parser {
 	for _, pattern := range t.headings {
 		headings = append(headings, regexp.MustCompile(pattern))
 	}
+	// The tests show a line many times, so it is matched only once.
+	type matches struct {
+		headings []string
+		rows     [][]string
+		note     string
+	}
+	var cache sync.Map
+	match := func(line string) *matches {
+		if m, ok := cache.Load(line); ok {
+			return m.(*matches)
+		}
+		m, text := &matches{headings: make([]string, len(headings))}, strings.Join(strings.Fields(decoration.Replace(line)), " ")
+		for n, pattern := range headings {
+			if match := pattern.FindStringSubmatch(text); match != nil {
+				m.headings[n] = match[1]
+			}
+		}
+		for _, match := range rowPattern.FindAllStringSubmatch(text, -1) {
+			m.rows = append(m.rows, strings.Fields(match[1]))
+		}
+		if match := notePattern.FindStringSubmatch(text); t.note != "" && match != nil {
+			m.note = match[1] + " "
+		}
+		cache.Store(line, m)
+		return m
+	}
 	return func(lines []shownLine) (found []entry) {
-		current, isOpen, previous := map[int]string{}, false, 0
+		current, heading, isOpen, previous := make([]string, len(headings)), "", false, 0
 		for _, line := range lines {
-			text := strings.Join(strings.Fields(decoration.Replace(line.text)), " ")
 			const maxBlankLines = 3
 			isOpen, previous = isOpen && line.number <= previous+maxBlankLines+1, line.number
-			for n, pattern := range headings {
-				if match := pattern.FindStringSubmatch(text); match != nil {
-					current[n] = match[1]
+			m := match(line.text)
+			for n, text := range m.headings {
+				if text != "" {
+					current[n] = text
+					heading = strings.Join(slices.DeleteFunc(slices.Clone(current), func(s string) bool { return s == "" }), " / ")
 				}
 			}
-			for _, match := range rowPattern.FindAllStringSubmatch(text, -1) {
-				var heading []string
-				for _, n := range slices.Sorted(maps.Keys(current)) {
-					heading = append(heading, current[n])
-				}
-				found, isOpen = append(found, entry{line.number, row{Heading: strings.Join(heading, " / "), Cells: strings.Fields(match[1])}}), true
+			for _, cells := range m.rows {
+				found, isOpen = append(found, entry{line.number, row{Heading: heading, Cells: cells}}), true
 			}
-			if t.note != "" && isOpen {
-				if match := notePattern.FindStringSubmatch(text); match != nil {
-					found[len(found)-1].Value.Note += match[1] + " "
-				}
+			if isOpen {
+				found[len(found)-1].Value.Note += m.note
 			}
 		}
 		return found

@@ -18,6 +18,53 @@ const (
 	maxHeadingSize = 110
 )
 
+// findLabels finds the words that may mark the headings which look just like their rows,
+// as "Truck" does in "Truck 12" among "Ohio 134". The first lines of that shape are then
+// headings too, so a label is a word of theirs that comes again, in few lines
+// and always above another of the shape.
+func (d *Document) findLabels() {
+	const firstLines, maxNumbers, maxFields, linesPerLabel, maxLabels = 3, 2, 6, 4, 64
+	type key struct{ shape, word Key }
+	var candidates []key
+	shapes, uses := map[Key]int{}, map[key][]int{}
+	for i := range d.Lines {
+		line := &d.Lines[i]
+		if line.Blank || line.Numbers > maxNumbers || line.Fields > maxFields {
+			continue
+		}
+		shapes[line.Shape]++
+		isFirst := shapes[line.Shape] <= firstLines && len(candidates)+len(line.Words) <= maxLabels
+		for _, word := range line.Words {
+			k := key{line.Shape, word.Key}
+			if uses[k] == nil && isFirst && !word.IsNumber {
+				candidates = append(candidates, k)
+			} else if uses[k] == nil {
+				continue
+			}
+			uses[k] = append(uses[k], i)
+		}
+	}
+	for bit, k := range candidates {
+		lines := uses[k]
+		if len(lines) > 1 && len(lines)*linesPerLabel <= shapes[k.shape] && !slices.ContainsFunc(lines, d.endsShape) {
+			for _, i := range lines {
+				d.Lines[i].labels |= 1 << bit
+			}
+		}
+	}
+}
+
+// endsShape reports whether neither of the two lines below line i has its shape.
+func (d *Document) endsShape(i int) bool {
+	below := i
+	for range 2 {
+		if below = d.Next(below, 1); below < 0 || d.Lines[below].Shape == d.Lines[i].Shape {
+			return below < 0
+		}
+	}
+	return true
+}
+
 func (d *Document) findLandmarks() {
 	d.checkpoints = [][]int{nil}
 	for end := checkpointLines; end < len(d.Lines); end += checkpointLines {
@@ -41,7 +88,7 @@ func (d *Document) upwards(end int) iter.Seq[int] {
 // landmarks returns the lines above line end that may bear on it, nearest first.
 func (d *Document) landmarks(end int) (found []int) {
 	roles, templates := map[Key]int{}, map[Key]bool{}
-	var columns uint64
+	var columns, labels uint64
 	headings, rowRoles, level := 0, 0, 7
 	for i := range d.upwards(end) {
 		line := &d.Lines[i]
@@ -56,8 +103,9 @@ func (d *Document) landmarks(end int) (found []int) {
 			if isNewRole {
 				rowRoles++
 			}
-			keep = isNewRole || line.columns&^columns != 0
+			keep = isNewRole || line.columns&^columns != 0 || line.labels&^labels != 0
 			columns |= line.columns
+			labels |= line.labels
 		case headings < maxHeadings && (line.cells > 1 || line.Size < maxHeadingSize):
 			// A line of the same role may be a header's second line, or a footer.
 			keep = roles[line.role] == 0 || (roles[line.role] == 1 && !templates[line.Template])
@@ -85,7 +133,7 @@ func (d *Document) Above(first, headingRoom, rowRoom int) (lines []int) {
 	// Once a line has no room, none of its sort above it is taken, since that one
 	// might be read as the heading which it is not.
 	var columns uint64
-	level := 7
+	level, labelRoom := 7, rowRoom/2
 	for _, i := range d.landmarks(first) {
 		line := &d.Lines[i]
 		var keep bool
@@ -95,7 +143,12 @@ func (d *Document) Above(first, headingRoom, rowRoom int) (lines []int) {
 		case line.isRow:
 			startsFurtherLeft := line.columns&(columns&-columns-1) != 0
 			keep = rowRoom > 0 || startsFurtherLeft || (line.endsRun && headingRoom > 0)
-			rowRoom -= len(line.Text)
+			if line.labels != 0 && labelRoom > 0 {
+				keep = true
+				labelRoom -= len(line.Text)
+			} else {
+				rowRoom -= len(line.Text)
+			}
 			columns |= line.columns
 		default:
 			keep = headingRoom > 0

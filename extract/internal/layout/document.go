@@ -27,6 +27,7 @@ type Line struct {
 	// Label is the number that a model is shown, and no two lines share one. It is
 	// Number, but the later sentences of a long line count on from the last line.
 	Label int
+	Words Words
 	Form
 }
 
@@ -64,6 +65,7 @@ func New(text string) *Document {
 		d.Lines = append(d.Lines, line)
 	}
 	d.findForms()
+	d.findLabels()
 	d.findLandmarks()
 	return d
 }

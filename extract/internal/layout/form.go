@@ -2,6 +2,7 @@ package layout
 
 import (
 	"hash/maphash"
+	"iter"
 	"math/bits"
 	"strings"
 	"unicode"
@@ -38,6 +39,8 @@ type Form struct {
 	// columns has a bit for each cell that is filled or, with no delimiters, for
 	// each stretch of the line's width that has text.
 	columns uint64
+	// labels has a bit for each of its words that may mark a heading among rows.
+	labels uint64
 	// firstWord is zero if the line starts with a number.
 	firstWord Key
 	// style is shared by lines of one shape that nothing sets apart from each other.
@@ -67,7 +70,7 @@ func formOf(text string) (f Form) {
 	template.SetSeed(seed)
 	var last byte
 	var classes []byte
-	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == delimiter || isSeparator(r) }) {
+	for field := range fieldsOf(text, delimiter) {
 		field = strings.TrimFunc(field, func(r rune) bool { return !isText(r) })
 		if field == "" {
 			continue
@@ -100,6 +103,10 @@ func formOf(text string) (f Form) {
 		f.Shape = keyOf(f.Numbers > 0)
 	}
 	return f
+}
+
+func fieldsOf(text string, delimiter rune) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(r rune) bool { return r == delimiter || isSeparator(r) })
 }
 
 // delimiterOf returns the character between the cells of a line, or else a space.
@@ -154,7 +161,8 @@ func cellsOf(text string, delimiter rune) (cells int, columns uint64) {
 
 func (d *Document) findForms() {
 	for i := range d.Lines {
-		d.Lines[i].Form = formOf(d.Lines[i].Text)
+		line := &d.Lines[i]
+		line.Form, line.Words = formOf(line.Text), WordsOf(line.Text)
 	}
 	var filled []*Line
 	for i := range d.Lines {
@@ -213,27 +221,57 @@ func (l *Line) Mark() rune {
 	return first
 }
 
-// styleOf returns the shape of line i and, if it has few numbers, all that may set a
-// heading apart from rows of that shape.
-func (d *Document) styleOf(i int) Key {
+// StartsWithNumber reports whether the first field of l has a digit.
+func (l *Line) StartsWithNumber() bool { return l.firstWord == 0 }
+
+// IsPlainText reports whether l has neither numbers nor cells.
+func (l *Line) IsPlainText() bool { return l.Numbers == 0 && l.cells == 1 }
+
+// A setting is all that may set a heading apart from rows of the same shape.
+type setting struct {
+	shape                                           Key
+	level                                           int
+	mark                                            rune
+	isUpper, hasColon, hasComma, hasCells, indented bool
+	emptyAbove, emptyBelow                          bool
+}
+
+func (d *Document) settingOf(i int) setting {
 	line := &d.Lines[i]
 	trimmed := strings.Trim(line.Text, " \t|")
-	if line.Numbers >= 2 && line.cells > 1 {
+	isEmpty := func(i int) bool { return i < 0 || i == len(d.Lines) || strings.TrimSpace(d.Lines[i].Text) == "" }
+	return setting{
+		shape:      line.Shape,
+		level:      headingLevel(trimmed),
+		mark:       line.Mark(),
+		isUpper:    line.Numbers == 0 && !strings.ContainsFunc(trimmed, unicode.IsLower),
+		hasColon:   strings.HasSuffix(trimmed, ":"),
+		hasComma:   line.Fields < 8 && strings.Contains(trimmed, ", "),
+		hasCells:   line.cells > 1,
+		indented:   line.firstWord != 0 && indentOf(line.Text) > 0,
+		emptyAbove: isEmpty(i - 1),
+		emptyBelow: isEmpty(i + 1),
+	}
+}
+
+// styleOf returns the shape of line i and, if it has few numbers, its setting.
+func (d *Document) styleOf(i int) Key {
+	if line := &d.Lines[i]; line.Numbers >= 2 && line.cells > 1 {
 		return line.Shape
 	}
-	isEmpty := func(i int) bool { return i < 0 || i == len(d.Lines) || strings.TrimSpace(d.Lines[i].Text) == "" }
-	return keyOf(struct {
-		shape                                           Key
-		level                                           int
-		mark                                            rune
-		isUpper, hasColon, hasComma, hasCells, indented bool
-		emptyAbove, emptyBelow                          bool
-	}{
-		line.Shape, headingLevel(trimmed), line.Mark(),
-		line.Numbers == 0 && !strings.ContainsFunc(trimmed, unicode.IsLower), strings.HasSuffix(trimmed, ":"),
-		line.Fields < 8 && strings.Contains(trimmed, ", "), line.cells > 1, line.firstWord != 0 && indentOf(line.Text) > 0,
-		isEmpty(i - 1), isEmpty(i + 1),
-	})
+	return keyOf(d.settingOf(i))
+}
+
+// IsSetAlike reports whether lines i and j have as many cells and numbers, and nothing
+// but their words sets them apart. Either may be the last of its paragraph.
+func (d *Document) IsSetAlike(i, j int) bool {
+	a, b := d.settingOf(i), d.settingOf(j)
+	a.emptyBelow = b.emptyBelow
+	// The first line of a document has no empty line above it that would set it apart.
+	if min(i, j) == 0 {
+		a.emptyAbove = b.emptyAbove
+	}
+	return a == b && d.Lines[i].cells == d.Lines[j].cells && d.Lines[i].Numbers == d.Lines[j].Numbers
 }
 
 // roleBy returns the role of l. hasLabel says that other lines start with its first word.
