@@ -92,9 +92,11 @@ func (c *census) wordsOf(line *layout.Line) iter.Seq[*class] {
 // looksLikeRow reports whether many lines of that shape have items, or most of those with one of its words.
 func (c *census) looksLikeRow(line *layout.Line) bool {
 	const minClaimed, wordRate = 3, 0.7
-	if c.shape(line).claimRate() >= rowRate {
-		return true
-	}
+	return c.shape(line).claimRate() >= rowRate || c.hasWordOfRows(line, minClaimed, wordRate)
+}
+
+// hasWordOfRows reports whether line has a word of so many lines with items, which are that share of all with the word.
+func (c *census) hasWordOfRows(line *layout.Line, minClaimed int, wordRate float64) bool {
 	for word := range c.wordsOf(line) {
 		if word.claimed >= minClaimed && word.claimRate() >= wordRate {
 			return true

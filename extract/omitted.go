@@ -180,7 +180,7 @@ func (r *reading) wordsOfItsOwn(i int) (count int) {
 func (r *reading) isSum(rows []int, n int) bool {
 	const maxRows, tolerance = 2000, 1e-9
 	amounts := r.doc.Lines[rows[n]].Amounts()
-	if len(amounts) == 0 || r.census.template(&r.doc.Lines[rows[n]]).claimed > 0 {
+	if len(amounts) == 0 || amounts[0] == 0 || r.census.template(&r.doc.Lines[rows[n]]).claimed > 0 {
 		return false
 	}
 	sum, terms := 0.0, 0

@@ -16,6 +16,9 @@ func TestRowThatIsAlwaysOmitted(t *testing.T) {
 		d = d.excerpt(0, 3)
 		all := truth(d.parse, d.text)
 		omits := []int{all[len(all)/3].Line, all[len(all)*3/4].Line}
+		if len(all) < 20 {
+			omits = omits[:1] // more than one in ten are taken for unwanted
+		}
 		result, err := extract.List[row](t.Context(), &simulation{parse: d.parse, faults: faults{omits: omits}}, task, d.text)
 		var gaps []int
 		for _, gap := range result.Gaps {

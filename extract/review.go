@@ -125,8 +125,8 @@ func (r *reading) passesNeeded(i int) int {
 		return 0
 	case r.census.looksLikeRow(line):
 		// Where a task wants only some rows, most lines that look like them have no item.
-		const many = 50
-		wantsOnlySome := shape.passed > many && shape.claimRate() < 0.7
+		const many, minClaimed, nearlyAll = 50, 10, 0.85
+		wantsOnlySome := shape.passed > many && shape.claimRate() < 0.7 && !r.census.hasWordOfRows(line, minClaimed, nearlyAll)
 		isTitle := shape.claimed > many && r.standsApart(i)
 		if !r.census.hasErred() && (wantsOnlySome || isTitle || r.isHeading(i)) {
 			return 2

@@ -271,7 +271,10 @@ func (d *Document) IsSetAlike(i, j int) bool {
 	if min(i, j) == 0 {
 		a.emptyAbove = b.emptyAbove
 	}
-	return a == b && d.Lines[i].cells == d.Lines[j].cells && d.Lines[i].Numbers == d.Lines[j].Numbers
+	// In a wide row, cells often touch.
+	const manyNumbers = 4
+	first, second := &d.Lines[i], &d.Lines[j]
+	return a == b && first.Numbers == second.Numbers && (first.cells == second.cells || first.Numbers >= manyNumbers)
 }
 
 // roleBy returns the role of l. hasLabel says that other lines start with its first word.
