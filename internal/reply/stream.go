@@ -52,15 +52,15 @@ func (s *Stream) Text() string { return s.text.String() }
 // Add takes the next chunk. It fails only at a limit.
 func (s *Stream) Add(chunk string) *prose.Error {
 	c := s.contract
-	if fault := c.TooLong(s.text.Len()); fault != nil {
-		return fault // keep no more of it
+	if s.text.Len() > c.MaxBytes {
+		return c.TooLong(s.text.Len()) // keep no more of it
 	}
 	if s.text.Cap()-s.text.Len() < len(chunk) {
 		s.text.Grow(len(chunk)) // it doubles the buffer, where appending would add a quarter
 	}
 	s.text.WriteString(chunk)
-	if fault := c.TooLong(s.text.Len()); fault != nil {
-		return fault
+	if s.text.Len() > c.MaxBytes {
+		return c.TooLong(s.text.Len())
 	}
 	if fault := s.finder.Advance(s.text.String()); fault != nil {
 		return fault

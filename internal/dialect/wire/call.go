@@ -26,6 +26,7 @@ var (
 	// A holder has a call, or a list of them, for its value.
 	holderKeys = newKeySet("function", "function_call", "tool_call", "tool_calls", "tool_use", "tool_uses")
 	labelKeys  = newKeySet("type", "id", "call_id", "tool_call_id", "tool_use_id", "index", "role", "thought")
+	callKeys   = unionOf(nameKeys, argumentsKeys, holderKeys, labelKeys)
 	// A remark says why or where the call is made. It may as well be a field of the answer.
 	remarkKeys = newKeySet("reason", "reasoning", "description", "explanation", "strict", "server", "server_name", "server_label", "namespace", "status")
 	// These hold arguments whatever their value, where "input" or "parameters" may be a fact.
@@ -36,14 +37,25 @@ var (
 const namespace = "functions."
 
 // A keySet is a set of keys, which is built on first use.
-type keySet func() coerce.Names
+type keySet struct {
+	keys  []string
+	names func() coerce.Names
+}
 
 func newKeySet(keys ...string) keySet {
-	return sync.OnceValue(func() coerce.Names { return coerce.NewNames(keys...) })
+	return keySet{keys, sync.OnceValue(func() coerce.Names { return coerce.NewNames(keys...) })}
+}
+
+func unionOf(sets ...keySet) keySet {
+	var keys []string
+	for _, s := range sets {
+		keys = append(keys, s.keys...)
+	}
+	return newKeySet(keys...)
 }
 
 // has reports whether key is a spelling of one of the keys.
-func (s keySet) has(key string) bool { return len(s().Candidates(key)) > 0 }
+func (s keySet) has(key string) bool { return len(s.names().Candidates(key)) > 0 }
 
 // isToolKey reports whether key can only name a tool, where "name" may name anything.
 func isToolKey(key string) bool { return nameKeys.has(key) && !coerce.SameName(key, "name") }
@@ -64,9 +76,7 @@ type call struct {
 }
 
 // isCallKey reports whether a call may have that key.
-func isCallKey(key string) bool {
-	return nameKeys.has(key) || argumentsKeys.has(key) || holderKeys.has(key) || labelKeys.has(key)
-}
+func isCallKey(key string) bool { return callKeys.has(key) }
 
 // parseCall reads json as a call. A key that no call has is allowed only if the
 // answer has none like it, and the object can be nothing but a call.

@@ -34,8 +34,20 @@ type Unwrapped struct {
 
 // Unwrap returns the plain JSON for a reply, which is one clean JSON value.
 func (f *Form) Unwrap(json string) Unwrapped {
+	if f.isSurelyPlain(json) {
+		return Unwrapped{JSON: json, Written: json, Choice: -1}
+	}
 	u := f.unwrapper(json)
 	return u.unwrap()
+}
+
+// isSurelyPlain is a quick test, by the first key alone, for an object that is in no form.
+func (f *Form) isSurelyPlain(json string) bool {
+	if f.Wrapped || f.Enveloped || f.Layout != nil || json[0] != '{' {
+		return false
+	}
+	first := jsontree.FirstKey(json)
+	return f.hasProperty(first) && !isCallKey(first)
 }
 
 func (f *Form) unwrapper(json string) unwrapper {

@@ -46,14 +46,13 @@ type leafProgress struct {
 // A Stream reads a value as its text arrives.
 type Stream struct {
 	decoder
-	node  *plan.Node
-	root  reflect.Value
+	path  []openValue // the root, and then open values inside it
 	whole bool
 }
 
 // NewStream returns a Stream that fills v, which must be zero.
 func NewStream(opts Options, n *plan.Node, v reflect.Value) *Stream {
-	return &Stream{decoder: decoder{Options: opts, stream: streamState{active: true}}, node: n, root: v}
+	return &Stream{decoder: decoder{Options: opts, stream: streamState{active: true}}, path: []openValue{{n, v}}}
 }
 
 // Advance reads on in json, which is what a [prose.Repairer] has written so far.
@@ -61,9 +60,15 @@ func (s *Stream) Advance(json string) {
 	if len(json) == len(s.text) || s.whole || s.err != nil {
 		return
 	}
-	s.text, s.pos, s.stream.toResume, s.depth = json, 0, s.depth, 0
-	s.whole = s.value(s.node, s.root)
+	if s.stream.shared {
+		s.path = s.path[:1] // each container is copied on the way down
+	}
+	s.text = json
+	s.whole = s.resume()
 	s.stream.shared = false
+	if len(s.path) < s.depth && s.err == nil {
+		s.extendPath()
+	}
 }
 
 // Share says that a copy of the value has been handed out. What is whole never

@@ -133,13 +133,12 @@ func (rp *Repairer) End() int { return rp.pos }
 // final says that no more will come. It reports whether the value is whole.
 func (rp *Repairer) Advance(text string, final bool) (whole bool, err *Error) {
 	rp.final = final
-	// Grow doubles the buffer, where appending would add a quarter.
-	rp.out.Grow(min(len(text)-rp.pos, 64))
+	if rp.out.Cap() == 0 {
+		rp.out.Grow(min(len(text)-rp.pos, 64))
+	}
 	for rp.err == nil && rp.expect != expectNothing && rp.pos < len(text) {
-		if rp.canCopyRun() {
-			rp.copyRun(text)
-		}
-		if rp.pos == len(text) || !rp.step(text, final) {
+		waits := rp.canCopyRun() && rp.copyRun(text)
+		if waits || !rp.step(text, final) {
 			break
 		}
 	}

@@ -25,6 +25,9 @@ func mixedQuote(content string, quote rune) int {
 	case '’':
 		opener, closer = '\'', '\''
 	case '\'':
+		if strings.IndexByte(content, "’"[0]) < 0 {
+			return -1 // a byte is much quicker to look for than a character
+		}
 		opener, closer = '‘', '’'
 	default:
 		if strings.IndexByte(content, '\n') < 0 {

@@ -20,6 +20,8 @@ type stringState struct {
 	// The offsets in the text of the opening quote, the content, the closing quote,
 	// and what follows that.
 	opener, content, closer, end int
+	// runEnd is the offset at which copyRun left the string open, or 0.
+	runEnd int
 
 	literal  int  // offset of the first backslash that stands for itself, or 0
 	doubtful bool // an escape has come that has two readings if literal is set
@@ -75,11 +77,11 @@ func (rp *Repairer) stringContent(text string) bool {
 	if rp.quote == '"' {
 		end = unescapedEnd(text, rp.pos)
 	} else {
-		for end < len(text) && isPlainInAnyQuotes(text[end]) {
+		for end < len(text) && plainInAnyQuotes[text[end]] {
 			end++
 		}
 	}
-	rp.out.WriteString(text[rp.pos:end])
+	rp.writeRun(text, rp.pos, end)
 	rp.pos = end
 	rp.releaseString()
 	if !utf8.FullRuneInString(text[end:]) {
@@ -294,11 +296,13 @@ func (rp *Repairer) failAfterString(text string) bool {
 	return rp.failAt(s.closer, "a quote inside a string ends it early (write it as `\\\"`)")
 }
 
-// isPlainInAnyQuotes reports whether c is ASCII that needs no escape and is not a quote.
-func isPlainInAnyQuotes(c byte) bool {
-	isQuote := c == '"' || c == '\''
-	return c >= ' ' && c < utf8.RuneSelf && !isQuote && c != '\\'
-}
+// plainInAnyQuotes holds the ASCII bytes that need no escape and are not quotes.
+var plainInAnyQuotes = func() (plain [256]bool) {
+	for c := ' '; c < utf8.RuneSelf; c++ {
+		plain[c] = c != '"' && c != '\'' && c != '\\'
+	}
+	return plain
+}()
 
 // unescapedEnd is [jsontree.StringEnd], but stops at every backslash.
 func unescapedEnd(s string, i int) int {
