@@ -26,7 +26,7 @@ func (c *Contract) NeedsContext(o *Outcome) bool {
 // run its ValidateContext methods. It adds what they find to o.
 func (c *Contract) ValidateContext(o *Outcome, v reflect.Value, call decode.ContextCaller) {
 	answer, locate := c.answerOf(&o.Verdict)
-	input := answer.validator.decoderInput(answer.Settings, o.plain)
+	input := answer.validator.decoderInput(answer.Settings, o.plainJSON())
 	calls := &decode.ContextCalls{Call: call}
 	if !o.fits() {
 		invalid := newIssueTree(o.Issues, input.respelled)
@@ -64,7 +64,7 @@ func filter[E any](list []E, keep func(E) bool) []E {
 // the JSON that the model wrote for it.
 func (c *Contract) Finder(o *Outcome) func(path string) (loc []any, input string) {
 	_, locate := c.answerOf(&o.Verdict)
-	paths := &report.Paths{JSON: o.plain}
+	paths := &report.Paths{JSON: o.plainJSON()}
 	return func(path string) ([]any, string) {
 		loc, input := paths.Find(path)
 		return locate(loc), input

@@ -32,6 +32,15 @@ type Verdict struct {
 
 func (v *Verdict) fits() bool { return v.Count() == 0 && v.Err == nil }
 
+// plainJSON returns plain as the steps give it. The fast path leaves the nulls in a list,
+// since few readings need them gone.
+func (v *Verdict) plainJSON() string {
+	if v.nullIsAbsent && v.unwrapped != nil {
+		return v.unwrapped.Plain()
+	}
+	return v.plain
+}
+
 // A Value is the JSON of the answer that a reply gave, whether it fits or not.
 type Value struct {
 	// Plain is the value for the original schema. It is empty if the reply has no whole value.
@@ -52,7 +61,7 @@ func (v *Verdict) Value() Value {
 	if v.Other.IsValid() || v.Err != nil || v.plain == "" {
 		return Value{}
 	}
-	value := Value{Plain: v.plain, Written: v.plain, Inner: v.plain, HasRival: v.hasRival || slices.ContainsFunc(v.Issues, report.Issue.IsAmbiguous)}
+	value := Value{Plain: v.plainJSON(), Written: v.plain, Inner: v.plain, HasRival: v.hasRival || slices.ContainsFunc(v.Issues, report.Issue.IsAmbiguous)}
 	if v.unwrapped != nil {
 		value.Written, value.Inner, value.At = v.wrapped, v.unwrapped.Written, v.unwrapped.At()
 	}

@@ -140,7 +140,7 @@ func (a *attempt) agrees(b *attempt) bool {
 
 func (a *attempt) plainDigest() uint64 {
 	if a.digest == 0 {
-		a.digest = jsontree.Digest(a.verdict.plain)
+		a.digest = jsontree.Digest(a.verdict.plainJSON())
 	}
 	return a.digest
 }
@@ -244,7 +244,7 @@ func (s *search) firstContradicting() *attempt {
 		return nil
 	}
 	s.indexes = map[*jsontree.Value]map[string]*jsontree.Value{}
-	answer := jsontree.SharedTree(s.accepted.verdict.plain)
+	answer := jsontree.SharedTree(s.accepted.verdict.plainJSON())
 	for i := range s.rivals {
 		if s.contradicts(&s.rivals[i], answer) {
 			return &s.rivals[i]

@@ -30,6 +30,16 @@ type Unwrapped struct {
 	// The layout and the place of Written. layout is nil if no value moved when it was undone.
 	layout *Layout
 	at     []any
+	// kept is the form whose layout JSON still has, or nil.
+	kept *Form
+}
+
+// Plain returns JSON, with the layout undone that [Form.UnwrapList] may have kept.
+func (u *Unwrapped) Plain() string {
+	if u.kept == nil {
+		return u.JSON
+	}
+	return newUndoer(u.kept.Layout, u.kept.Settings, u.at).Advance(u.JSON)
 }
 
 // Unwrap returns the plain JSON for a reply, which is one clean JSON value.

@@ -53,13 +53,15 @@ func WrappedListStart(text string, start int) int {
 
 // UnwrapList is [Form.Unwrap] for a wrapper that holds the clean list and nothing else.
 // The form must have no envelope, and its value must not be an object. With keepLayout, a
-// list that is in no other form is returned as it is.
+// list that is in no other form is returned as it is, until [Unwrapped.Plain] is called.
 func (f *Form) UnwrapList(list string, keepLayout bool) Unwrapped {
 	u := f.unwrapper(list)
 	u.at, u.inWrapper = []any{responseKey}, true
 	u.peelAll(maxLayers - 1)
 	if !keepLayout || len(u.JSON) != len(list) {
 		u.undoLayout()
+	} else if f.Layout != nil {
+		u.kept = f
 	}
 	return u.Unwrapped
 }
