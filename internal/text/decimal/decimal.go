@@ -23,19 +23,37 @@ const maxExp = 1e17
 func Parse(text string) Number {
 	var n Number
 	text, n.Negative = strings.CutPrefix(text, "-")
-	if e := strings.IndexAny(text, "eE"); e >= 0 {
+	point, e := marks(text)
+	if e < len(text) {
 		exp, _ := strconv.ParseInt(text[e+1:], 10, 64) // out of range gives the nearest bound
 		n.Exp = min(max(exp, -maxExp), maxExp)
 		text = text[:e]
 	}
-	whole, fraction, _ := strings.Cut(text, ".")
-	digits := strings.TrimLeft(whole+fraction, "0")
+	whole, fraction := text[:point], text[min(point+1, e):]
+	digits := strings.TrimLeft(strings.TrimLeft(whole, "0")+fraction, "0") // which copies only if it has both parts
 	n.Digits = strings.TrimRight(digits, "0")
 	if n.Digits == "" {
 		return Number{}
 	}
 	n.Exp += int64(len(digits) - len(n.Digits) - len(fraction))
 	return n
+}
+
+// marks returns where the whole part of a JSON number ends, and where its fraction does.
+func marks(text string) (point, exponent int) {
+	for point < len(text) && text[point] != '.' && text[point]|0x20 != 'e' {
+		point++
+	}
+	for exponent = point; exponent < len(text) && text[exponent]|0x20 != 'e'; {
+		exponent++
+	}
+	return point, exponent
+}
+
+// IsPlainInteger reports whether the JSON number text has neither a fraction nor an exponent.
+func IsPlainInteger(text string) bool {
+	point, _ := marks(text)
+	return point == len(text)
 }
 
 // Sign returns -1, 0 or 1.
@@ -81,6 +99,10 @@ func (n Number) MultipleOf(m Number) bool {
 	// Digits does not end in 0, so it cannot absorb a division by ten.
 	if m.Digits == "" || n.Exp < m.Exp {
 		return false
+	}
+	if dividend, ok := (Number{Digits: n.Digits, Exp: n.Exp - m.Exp}).Magnitude(); ok {
+		divisor, ok := Number{Digits: m.Digits}.Magnitude()
+		return ok && dividend%divisor == 0
 	}
 	// n/m is whole if n.Digits × 10^(n.Exp-m.Exp) is 0 modulo m.Digits. Both factors are
 	// reduced as they are computed, so neither is ever written out.

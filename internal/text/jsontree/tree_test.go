@@ -64,8 +64,8 @@ func TestEditsLeaveACloneAlone(t *testing.T) {
 func TestSharedTreeSharesOnlyEqualItems(t *testing.T) {
 	text := "[" + strings.Repeat(`{"a":1},12,1,`, 30_000) + "123]"
 	v := SharedTree(text)
-	if v.JSON() != text || v.Items[0] != v.Items[3] {
-		t.Errorf("same JSON: %t; equal items shared: %t", v.JSON() == text, v.Items[0] == v.Items[3])
+	if v.JSON() != text || v.Items[60_000] != v.Items[60_003] {
+		t.Errorf("same JSON: %t; equal items shared: %t", v.JSON() == text, v.Items[60_000] == v.Items[60_003])
 	}
 }
 
