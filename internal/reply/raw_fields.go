@@ -105,11 +105,11 @@ func (c *fieldChecker) checkStruct(n *plan.Node, applied []*jsontree.Value) erro
 	takesOthers := false
 	for _, schema := range applied {
 		for _, m := range schema.Get("properties").AsObject() {
-			name := target.Member(m.Key).Name
+			name := target.Member(m.Key, 0).Name
 			filled[name] = append(filled[name], m.Value)
 		}
 		for _, key := range schema.Get("required").AsArray() {
-			name := target.Member(key.Text).Name
+			name := target.Member(key.Text, 0).Name
 			filled[name] = append(filled[name], nil)
 			required[name] = true
 			if name == "" {

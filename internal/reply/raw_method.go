@@ -54,7 +54,7 @@ func (t methodTarget) Item() rawschema.Target {
 	return methodTarget{}
 }
 
-func (t methodTarget) Member(key string) rawschema.Slot {
+func (t methodTarget) Member(key string, _ int) rawschema.Slot {
 	switch t.kind() {
 	case reflect.Map:
 		if zero := reflect.Zero(t.typ.Key()); zero.CanInt() || zero.CanUint() {

@@ -3,7 +3,6 @@ package reply
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/structout/structout/internal/gotype/plan"
 	"github.com/structout/structout/internal/jsonschema/rawschema"
@@ -49,7 +48,7 @@ func (t planTarget) Item() rawschema.Target {
 	return targetOf(t.node.Elem)
 }
 
-func (t planTarget) Member(key string) rawschema.Slot {
+func (t planTarget) Member(key string, position int) rawschema.Slot {
 	switch n := t.node; n.Kind {
 	case plan.Map:
 		if n.Key.Kind == plan.Int {
@@ -57,7 +56,10 @@ func (t planTarget) Member(key string) rawschema.Slot {
 		}
 		return rawschema.Slot{Kind: rawschema.Entry, Name: key, Target: targetOf(n.Elem)}
 	case plan.Struct:
-		i := n.Object.Lookup(key)
+		i := position
+		if i >= len(n.Object.Fields) || n.Object.Fields[i].Name != key {
+			i = n.Object.Lookup(key)
+		}
 		if i < 0 {
 			i = n.Object.LookupFold(key)
 		}
@@ -66,7 +68,7 @@ func (t planTarget) Member(key string) rawschema.Slot {
 			return rawschema.Slot{Kind: rawschema.Field, Name: f.Name, Guessed: f.Name == f.GoName, Target: targetOf(f.Node)}
 		}
 		if rest := n.Object.Rest; rest != nil && rest.Node.Target().Kind == plan.Map {
-			return planTarget{rest.Node.Target()}.Member(key)
+			return planTarget{rest.Node.Target()}.Member(key, position)
 		}
 	}
 	return rawschema.Slot{}
@@ -117,10 +119,10 @@ func (u unionTarget) Item() rawschema.Target {
 	return items
 }
 
-func (u unionTarget) Member(key string) (slot rawschema.Slot) {
+func (u unionTarget) Member(key string, position int) (slot rawschema.Slot) {
 	var targets unionTarget
 	for _, t := range u {
-		s := t.Member(key)
+		s := t.Member(key, position)
 		if s.Kind > slot.Kind || (s.Kind == slot.Kind && s.Name != key) {
 			slot = s
 		}
@@ -144,7 +146,7 @@ func rounded(v *jsontree.Value, bits int) *jsontree.Value {
 	if bits == 32 {
 		exactDigits = 6
 	}
-	if v.Kind != jsontree.Number || (len(v.Text) <= exactDigits && !strings.ContainsAny(v.Text, "eE")) {
+	if v.Kind != jsontree.Number || (len(v.Text) <= exactDigits && !decimal.HasExponent(v.Text)) {
 		return v
 	}
 	x, err := strconv.ParseFloat(v.Text, bits)

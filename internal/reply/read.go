@@ -66,6 +66,7 @@ func (c *Contract) ReadAllowingDoubts(text string, v reflect.Value, o *Outcome) 
 type reader struct {
 	*Contract
 	patterns pattern.Budget // the work that is left for regular expressions in this reply
+	scanned  parsedTree     // from [reader.scan], until it is validated
 }
 
 // read reads a whole reply. It fills o in place, since to copy an Outcome costs a
@@ -165,7 +166,7 @@ func (r *reader) readWrappedList(text string, start int, v reflect.Value) Verdic
 
 // readPrefixInSteps is readPrefix without the fast path.
 func (r *reader) readPrefixInSteps(text string, start int, v reflect.Value) (verdict Verdict) {
-	end, clean := jsontree.Skip(text, start, r.MaxDepth)
+	tree, end, clean := r.scan(text, start)
 	if !clean {
 		return verdict
 	}
@@ -173,7 +174,9 @@ func (r *reader) readPrefixInSteps(text string, start int, v reflect.Value) (ver
 	if verdict.Issues = unrepaired; unrepaired != nil {
 		return verdict
 	}
+	r.scanned = tree
 	verdict = r.unwrapAndValidate(text[start:end], v, nil)
+	r.scanned = parsedTree{} // a reader may be copied, and a tree has one owner
 	verdict.end = end
 	r.addSuspectStrings(&verdict, damage)
 	return verdict

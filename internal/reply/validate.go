@@ -38,8 +38,29 @@ type decoderInput struct {
 
 // validate checks plain JSON by the validator of answer, which is r's contract or one of its choices.
 func (r *reader) validate(answer *Contract, json string, v reflect.Value) (verdict Verdict) {
+	if raw, isRaw := answer.validator.(rawSchema); isRaw && r.scanned.root != nil && r.scanned.root.Raw == json {
+		verdict, r.patterns = raw.validateTree(answer, r.scanned, v, r.patterns)
+		r.scanned = parsedTree{}
+		return verdict
+	}
 	verdict, r.patterns = answer.validator.validate(answer, json, v, r.patterns)
 	return verdict
+}
+
+// scan is [jsontree.Skip] for the value at that offset of text. If a raw schema is likely to
+// validate the value as it stands, scan builds its tree in the same pass.
+func (r *reader) scan(text string, start int) (tree parsedTree, end int, clean bool) {
+	if !r.IsRaw() || r.form.Wrapped || r.form.Enveloped || r.form.Layout != nil || fastPathOff.Load() {
+		end, clean = jsontree.Skip(text, start, r.MaxDepth)
+		return tree, end, clean
+	}
+	parser := jsontree.NewParser()
+	root := parser.CleanTree(text, start, r.MaxDepth)
+	if root == nil {
+		parser.Release()
+		return tree, 0, false
+	}
+	return parsedTree{root, parser}, start + len(root.Raw), true
 }
 
 // validateChoice validates JSON as the choice that the reply named. A variant is stored

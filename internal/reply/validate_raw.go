@@ -14,8 +14,19 @@ import (
 // This file makes a rawSchema a validator.
 
 func (s rawSchema) validate(c *Contract, json string, v reflect.Value, patterns pattern.Budget) (Verdict, pattern.Budget) {
-	tree := jsontree.SharedTree(json)
-	result, err := s.schema.Check(tree, c.Mode, c.MaxDepth, &patterns)
+	parser := jsontree.NewParser()
+	return s.validateTree(c, parsedTree{parser.SharedTree(json), parser}, v, patterns)
+}
+
+// A parsedTree is a tree, and the parser that owns its memory.
+type parsedTree struct {
+	root   *jsontree.Value
+	parser *jsontree.Parser
+}
+
+// validateTree is validate for JSON that has been parsed. It takes over the tree.
+func (s rawSchema) validateTree(c *Contract, tree parsedTree, v reflect.Value, patterns pattern.Budget) (Verdict, pattern.Budget) {
+	result, err := s.schema.Check(tree.root, c.Mode, c.MaxDepth, &patterns)
 	if err != nil {
 		return Verdict{Err: &decode.LimitError{Reason: err.Error()}}, patterns
 	}
@@ -26,11 +37,15 @@ func (s rawSchema) validate(c *Contract, json string, v reflect.Value, patterns 
 	if verdict.Count() > 0 {
 		return verdict, patterns
 	}
-	if result.Value != tree {
+	json := tree.root.Raw
+	if result.Value != tree.root {
 		json = ""
 	}
 	stored := s.store(c.Settings, result.Value, json, v, &patterns)
 	verdict.Issues, verdict.Omitted, verdict.Err = stored.Issues, stored.Omitted, stored.Err
+	if verdict.Empty() { // a report may refer to the tree
+		tree.parser.Release()
+	}
 	return verdict, patterns
 }
 
@@ -44,6 +59,10 @@ func (s rawSchema) store(settings Settings, value *jsontree.Value, json string, 
 		if plain := value.Any(); plain != nil {
 			v.Set(reflect.ValueOf(plain))
 		}
+		return Verdict{}
+	}
+	if node.Kind == plan.Raw && !node.Checked && json != "" {
+		v.SetBytes([]byte(json))
 		return Verdict{}
 	}
 	result, err := s.schema.ForTarget(value, targetOf(node), settings.Mode, patterns)

@@ -40,6 +40,7 @@ func build(c *compilation) (*builder, error) {
 	narrowed := map[*node]bool{}
 	for _, n := range b.order {
 		narrowKinds(n, narrowed)
+		n.aliasOf = aliasTarget(n)
 	}
 	for _, n := range b.order {
 		for _, f := range n.fields {
@@ -77,7 +78,7 @@ func (b *builder) node(s *jsonschema.Schema, outer *scope) *node {
 		n.setArray(s, sub)
 		n.setObject(s, sub)
 	}
-	n.inPlace = len(n.all)+len(n.alternatives()) > 0 || n.not != nil || n.when != nil
+	n.inPlace = n.appliesInPlace()
 	return n
 }
 
@@ -306,6 +307,20 @@ func narrowKinds(n *node, narrowed map[*node]bool) jsontree.Kind {
 		n.possibleKinds |= jsontree.Null
 	}
 	return n.possibleKinds
+}
+
+// aliasTarget computes n.aliasOf.
+func aliasTarget(n *node) *node {
+	const maxHops = 16 // references may loop
+	if !n.onlyRefers() {
+		return nil
+	}
+	for range maxHops {
+		if n = n.all[0]; !n.onlyRefers() {
+			return n
+		}
+	}
+	return nil
 }
 
 // allowedLiterals returns the values that an enum or a const limits n to, or nil.

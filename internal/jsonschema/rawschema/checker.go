@@ -3,6 +3,7 @@ package rawschema
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/structout/structout/internal/jsonschema/pattern"
 	"github.com/structout/structout/internal/text/jsontree"
@@ -20,6 +21,7 @@ type checker struct {
 	mode        report.Mode
 	maxDepth    int
 	forbidExtra bool
+	firstPass   bool  // nothing has called for a repair or an explanation yet
 	exactDraft  bool  // the verdict is that of the draft which the schema names
 	err         error // a limit was reached; every pass then returns at once
 
@@ -66,11 +68,28 @@ func stepTo(v *jsontree.Value, i int) step {
 
 // checker returns a checker for v, with a work budget that grows with the size of v.
 func (s *Schema) checker(v *jsontree.Value, mode report.Mode, maxDepth int) *checker {
-	return &checker{
-		mode: mode, maxDepth: maxDepth, forbidExtra: s.forbidExtra,
-		exactDraft: mode == report.ModeStrict && s.namesDraft,
-		budget:     500_000 + 128*len(v.Raw),
+	c := checkers.Get().(*checker)
+	c.mode, c.maxDepth, c.forbidExtra = mode, maxDepth, s.forbidExtra
+	c.exactDraft = mode == report.ModeStrict && s.namesDraft
+	c.budget = 500_000 + 128*len(v.Raw)
+	return c
+}
+
+var checkers = sync.Pool{New: func() any { return new(checker) }}
+
+// result ends the use of c, and returns what it found. It hands back what is left of the budget
+// for patterns, of which c has a copy so that the caller's can stay on its stack.
+func (c *checker) result(v *jsontree.Value, variant int, patterns *pattern.Budget) (Result, error) {
+	result, err := Result{c.Report, v, variant}, c.err
+	*patterns = c.patterns
+	if c.Empty() { // a report may refer to its checker
+		*c = checker{active: c.active[:0]}
+		checkers.Put(c)
 	}
+	if err != nil {
+		return Result{Variant: -1}, err
+	}
+	return result, nil
 }
 
 // check reports on the value at c.path, which must fit all of nodes, and
@@ -99,7 +118,7 @@ func (c *checker) needsNothing(v *jsontree.Value, nodes ...*node) bool {
 // the caches stay far smaller than the reply.
 func (c *checker) worthCaching(start int) bool {
 	cheap := 128
-	if len(c.active) > 0 || c.repairing != nil {
+	if !c.firstPass && (len(c.active) > 0 || c.repairing != nil) {
 		cheap = 12 // here values are likely to be met again
 	}
 	if c.steps-start <= cheap {

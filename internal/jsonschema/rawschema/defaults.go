@@ -41,15 +41,15 @@ func (c *checker) withDefaults(applied []*node, given, v *jsontree.Value, target
 	var filled map[string]bool // by the names of the fields
 	for _, n := range slices.Backward(applied) {
 		for _, d := range n.defaults() {
-			slot := target.Member(d.name)
+			slot := target.Member(d.name, 0)
 			isField := (slot.Kind == Field || slot.Kind == MethodField) && slot.Name != ""
 			if !isField || (slot.Name != d.name && namedBy(applied, slot.Name, 0)) {
 				continue
 			}
 			if filled == nil {
 				filled = map[string]bool{}
-				for _, m := range given.Members {
-					filled[target.Member(m.Key).Name] = true
+				for i, m := range given.Members {
+					filled[target.Member(m.Key, i).Name] = true
 				}
 			}
 			// A recursive schema's default would hold itself without end.

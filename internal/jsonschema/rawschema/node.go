@@ -40,6 +40,8 @@ type node struct {
 	when, then, orElse *node
 	dependents         []dependent
 	inPlace            bool // it has any of these
+	// aliasOf is the schema that this one refers to, if it does nothing else. That is no alias itself.
+	aliasOf *node
 
 	bounds     []bound
 	multipleOf *decimal.Number
@@ -158,6 +160,22 @@ func (n *node) hasRules() bool {
 	limitsString := n.length != anyCount || n.pattern != nil || n.format != nil
 	limitsScalar := limitsNumber || limitsString
 	return limitsKind || limitsScalar || n.hasArrayRules() || n.hasObjectRules()
+}
+
+// onlyRefers reports whether n has one $ref, or an allOf of one schema, and no other rule.
+func (n *node) onlyRefers() bool {
+	if len(n.all) != 1 || n.nullable {
+		return false
+	}
+	rest := *n
+	rest.all, rest.possibleKinds = nil, n.ownKinds
+	rest.inPlace = rest.appliesInPlace()
+	return !rest.hasRules()
+}
+
+// appliesInPlace computes n.inPlace.
+func (n *node) appliesInPlace() bool {
+	return len(n.all)+len(n.alternatives()) > 0 || n.not != nil || n.when != nil
 }
 
 func (n *node) hasArrayRules() bool {
@@ -289,8 +307,12 @@ func newLiterals(values []*jsontree.Value) *literals {
 }
 
 func (l *literals) has(v *jsontree.Value) bool {
+	const few = 8 // are quicker to compare than to hash
 	switch v.Kind {
 	case jsontree.String:
+		if len(l.values) <= few {
+			return slices.ContainsFunc(l.values, func(listed *jsontree.Value) bool { return listed.Text == v.Text && listed.Kind == v.Kind })
+		}
 		return l.strings[v.Text]
 	case jsontree.Number:
 		return l.numbers[decimal.Parse(v.Text)]

@@ -79,9 +79,10 @@ type Result struct {
 // schema that loops, or maxDepth for JSON inside a string.
 func (s *Schema) Check(v *jsontree.Value, mode report.Mode, maxDepth int, patterns *pattern.Budget) (Result, error) {
 	c := s.checker(v, mode, maxDepth)
-	c.patterns = *patterns // a copy, so that the caller's can stay on its stack
-	defer func() { *patterns = c.patterns }()
-	if root := []*node{s.root}; c.forbidExtra || !c.fitsWithKnownKeys(v, root...) {
+	c.patterns, c.firstPass = *patterns, true
+	if c.forbidExtra || !c.fitsWithKnownKeys(v, s.root) {
+		root := []*node{s.root}
+		c.firstPass = false
 		v = c.check(root, v)
 		c.listIgnored(root, v)
 		c.restoreKeySpellings(v, c.Issues, c.Ignored)
@@ -92,8 +93,5 @@ func (s *Schema) Check(v *jsontree.Value, mode report.Mode, maxDepth int, patter
 			variant = i
 		}
 	}
-	if c.err != nil {
-		return Result{Variant: -1}, c.err
-	}
-	return Result{c.Report, v, variant}, nil
+	return c.result(v, variant, patterns)
 }

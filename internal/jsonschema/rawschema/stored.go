@@ -17,8 +17,9 @@ type Target interface {
 	Scalar(v *jsontree.Value) *jsontree.Value
 	// Item returns the target for the items of an array.
 	Item() Target
-	// Member says where the member with that key goes.
-	Member(key string) Slot
+	// Member says where the member with that key goes. position is its index in its object,
+	// which is only a hint.
+	Member(key string, position int) Slot
 }
 
 // Slot is where a member is stored. The zero Slot is for one that is not.
@@ -50,14 +51,14 @@ const (
 // validated again as it will be stored, and the result has those issues.
 func (s *Schema) ForTarget(v *jsontree.Value, target Target, mode report.Mode, patterns *pattern.Budget) (Result, error) {
 	c := s.checker(v, mode, 0)
-	c.forbidExtra, c.patterns = false, *patterns
-	defer func() { *patterns = c.patterns }()
+	c.forbidExtra, c.patterns, c.firstPass = false, *patterns, true
 	root := []*node{s.root}
 	given, stored := c.store(root, v, target)
 	if stored != v {
+		c.firstPass = false
 		c.explain(root, stored)
 	}
-	return Result{Report: c.Report, Value: given, Variant: -1}, c.err
+	return c.result(given, -1, patterns)
 }
 
 // store returns what to give the target for v, and v as it will be stored.
@@ -80,14 +81,33 @@ func (c *checker) store(nodes []*node, v *jsontree.Value, target Target) (given,
 	return v, v
 }
 
+// isStoredExactly reports whether it is plain, whatever the schemas say, that target stores v as it is.
+func isStoredExactly(v *jsontree.Value, target Target) bool {
+	return target == nil || (v.Kind&containers == 0 && target.Scalar(v) == v)
+}
+
+// appliedTo returns the schemas with rules that apply to the container v, if nodes do.
+func (c *checker) appliedTo(nodes []*node, v *jsontree.Value) []*node {
+	for len(nodes) == 1 && nodes[0].aliasOf != nil {
+		nodes = nodes[0].all
+	}
+	if len(nodes) == 1 && !nodes[0].inPlace {
+		return nodes
+	}
+	return c.resolveAll(nodes, v).applied
+}
+
 // storeArray is store for an array, whose items go to target.
 func (c *checker) storeArray(nodes []*node, v *jsontree.Value, target Target) (given, stored *jsontree.Value) {
 	given, stored = v, v
 	if target == nil {
 		return given, stored
 	}
-	schemas := c.childSchemas(c.resolveAll(nodes, v).applied, v)
+	schemas := c.childSchemas(c.appliedTo(nodes, v), v)
 	for i, item := range v.Items {
+		if isStoredExactly(item, target) {
+			continue
+		}
 		givenItem, storedItem := c.store(schemas.at(i), item, target)
 		if givenItem != item {
 			given = c.copyOnWrite(given, v)
@@ -104,11 +124,11 @@ func (c *checker) storeArray(nodes []*node, v *jsontree.Value, target Target) (g
 // storeObject is store for an object.
 func (c *checker) storeObject(nodes []*node, v *jsontree.Value, target Target) (given, stored *jsontree.Value) {
 	given, stored = v, v
-	applied := c.resolveAll(nodes, v).applied
+	applied := c.appliedTo(nodes, v)
 	keys := storedKeys{checker: c, applied: applied, object: v}
 	schemas := c.childSchemas(applied, v)
 	for i, m := range v.Members {
-		slot := target.Member(m.Key)
+		slot := target.Member(m.Key, i)
 		name, keep := keys.of(i, slot)
 		if !keep {
 			given = c.copyOnWrite(given, v)
@@ -119,7 +139,7 @@ func (c *checker) storeObject(nodes []*node, v *jsontree.Value, target Target) (
 			stored = c.copyOnWrite(stored, v)
 			stored.Members[i].Key = name
 		}
-		if slot.Target == nil {
+		if isStoredExactly(m.Value, slot.Target) {
 			continue
 		}
 		schemas.value = stored // so that a member has the schemas of its stored name

@@ -3,7 +3,6 @@ package rawschema
 import (
 	"errors"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -24,23 +23,34 @@ type verdict struct {
 // fits reports whether v is valid against n, with no repair. It also updates c.keys.
 func (c *checker) fits(n *node, v *jsontree.Value) bool {
 	c.steps++
+	if n.aliasOf != nil {
+		n = n.aliasOf
+	}
 	switch {
 	case c.takesAsNull(n, v):
 		return true
-	case n.ownKinds&v.Kind == 0 || c.err != nil:
+	case n.possibleKinds&n.ownKinds&v.Kind == 0 || c.err != nil:
 		return false
 	case !n.inPlace && v.Kind&containers == 0:
 		return c.fitsOwn(n, v)
 	}
+	return c.fitsCached(n, v)
+}
+
+// fitsCached is fits where subschemas apply, to v or to its children. It guards against loops
+// of references, and against doing much work twice.
+func (c *checker) fitsCached(n *node, v *jsontree.Value) bool {
 	again, nested := isActive(c.active, n, v)
 	if again {
 		c.loops++
 		c.spend(loopCost)
 		return false
 	}
-	if known, ok := c.verdicts[nodeValue{n, v}]; ok && (!known.looped || !nested) {
-		c.keys.add(known.keys, nested)
-		return known.fits
+	if c.verdicts != nil {
+		if known, ok := c.verdicts[nodeValue{n, v}]; ok && (!known.looped || !nested) {
+			c.keys.add(known.keys, nested)
+			return known.fits
+		}
 	}
 	start, loops, outer := c.steps, c.loops, c.keys
 	c.keys = keyUse{}
@@ -104,7 +114,7 @@ func (c *checker) fitsOwn(n *node, v *jsontree.Value) bool {
 // isInteger reports whether the number v is an integer for n. Draft 4 goes by
 // the spelling, so that 1.0 is none.
 func (c *checker) isInteger(n *node, v *jsontree.Value) bool {
-	if !strings.ContainsAny(v.Text, ".eE") {
+	if decimal.IsPlainInteger(v.Text) {
 		return true
 	}
 	bySpelling := c.exactDraft && n.compiled != nil && n.compiled.DraftVersion == 4
@@ -198,9 +208,14 @@ func (c *checker) fitsObject(n *node, v *jsontree.Value) bool {
 		if f.required {
 			required++
 		}
-		if m.Value.Kind&containers != 0 {
+		switch {
+		case m.Value.Kind&containers != 0:
 			nested = true
-		} else if !c.fitsMember(n, f, m, i) {
+		case f.node != nil && n.patterned == nil && n.propertyNames == nil: // as fitsMember, without the call
+			if !c.fits(f.node, m.Value) {
+				return false
+			}
+		case !c.fitsMember(n, f, m, i):
 			return false
 		}
 	}
