@@ -17,11 +17,24 @@ type JSON struct {
 }
 
 // Parse reads one JSON value.
-func Parse(text string) (JSON, error) {
-	if data := []byte(text); !json.Valid(data) {
-		return JSON{}, json.Unmarshal(data, new(json.RawMessage)) // says what is wrong
+func Parse(text string) (JSON, error) { return ParseWith(new(jsontree.Parser), text) }
+
+// ParseWith is [Parse] in the memory of parser. The result and its parts are valid only until
+// parser is next used: see [JSON.Detach].
+func ParseWith(parser *jsontree.Parser, text string) (JSON, error) {
+	v, err := parser.Parse(text)
+	return JSON{v}, err
+}
+
+// Detach returns a copy of j that outlives the parser of [ParseWith].
+func (j JSON) Detach() JSON {
+	switch {
+	case j.v == nil:
+		return j
+	case j.v.Raw == "":
+		return JSON{j.v.Clone()}
 	}
-	return JSON{jsontree.SharedTree(text)}, nil
+	return JSON{jsontree.SharedTree(j.v.Raw)} // a clone would not share its equal items
 }
 
 // Encode returns v as encoding/json writes it.

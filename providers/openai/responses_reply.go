@@ -184,6 +184,7 @@ func (r *responsesReader) finishItem(it *outputItem, item adapter.JSON) error {
 		return nil
 	}
 	r.startCall(it, item)
+	item = item.Detach()
 	it.done = item
 	var all string
 	switch kind, _ := describeItem(item); kind {

@@ -79,7 +79,7 @@ func (cs *calls) add(reply *adapter.Reply, p piece, streamed bool) {
 		reply.Keep(len(p.name))
 	}
 	reply.Keep(p.extra.Size())
-	c.extra = p.extra.Or(c.extra)
+	c.extra = p.extra.Detach().Or(c.extra)
 	switch {
 	case p.args == "" || (c.empty && adapter.Blank(p.args)):
 	case p.args == "{}" && c.Args() == "":

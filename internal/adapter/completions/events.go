@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/structout/structout/internal/adapter"
+	"github.com/structout/structout/internal/text/jsontree"
 )
 
 // An event is a server-sent event that holds JSON, or the marker [DONE].
@@ -19,9 +20,12 @@ type event struct {
 }
 
 // events reads a stream. A data line that is whole JSON is an event at once,
-// since some servers leave out the blank line after it.
+// since some servers leave out the blank line after it. An event's data is valid
+// only until the next event.
 func events(body io.Reader, reply *adapter.Reply) iter.Seq2[event, error] {
 	return func(yield func(event, error) bool) {
+		parser := jsontree.NewParser()
+		defer parser.Release()
 		lines := bufio.NewScanner(body)
 		lines.Buffer(nil, math.MaxInt) // the body has a limit
 		var name string
@@ -62,7 +66,7 @@ func events(body io.Reader, reply *adapter.Reply) iter.Seq2[event, error] {
 				pending = append(pending, value)
 				continue
 			}
-			e, err := parseEvent(name, value)
+			e, err := parseEvent(parser, name, value)
 			if err != nil && line != "" {
 				pending, pendingSize = append(pending, value), len(line)
 				continue
@@ -75,11 +79,11 @@ func events(body io.Reader, reply *adapter.Reply) iter.Seq2[event, error] {
 	}
 }
 
-func parseEvent(name, text string) (event, error) {
+func parseEvent(parser *jsontree.Parser, name, text string) (event, error) {
 	if text == "[DONE]" {
 		return event{done: true}, nil
 	}
-	data, err := adapter.Parse(text)
+	data, err := adapter.ParseWith(parser, text)
 	if err != nil {
 		return event{}, fmt.Errorf("the event %q is not JSON: %w", adapter.Excerpt(text, 80), err)
 	}

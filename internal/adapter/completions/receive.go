@@ -2,6 +2,7 @@ package completions
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,14 +10,17 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/structout/structout/internal/adapter"
 	"github.com/structout/structout/internal/run/limit"
+	"github.com/structout/structout/internal/text/jsontree"
 	"github.com/structout/structout/internal/text/secret"
 )
 
 // A Reader turns the bodies of one API into a reply. [Chat] is one, and
-// providers/openai has another for the Responses API.
+// providers/openai has another for the Responses API. The JSON that a method is given
+// is valid only during the call; to keep a part of it, use [adapter.JSON.Detach].
 type Reader interface {
 	// Whole reads a body that is not a stream.
 	Whole(body adapter.JSON) error
@@ -51,15 +55,31 @@ func Receive(ctx context.Context, resp *http.Response, err error, r Reader, repl
 		return adapter.Unanswered(Provider, err)
 	}
 	// Servers mislabel streams, and some answer a stream with a whole body.
-	body := bufio.NewReader(resp.Body)
+	const peekSize = 16 // longer reads bypass the buffer
+	body := bufio.NewReaderSize(resp.Body, peekSize)
 	if !startsAsJSON(body, reply) {
 		return readEvents(ctx, reply.LimitBody(body, resp.StatusCode, adapter.Lines), r, reply)
 	}
-	text, err := io.ReadAll(reply.LimitBody(body, resp.StatusCode, adapter.WholeBody))
+	text, err := readText(reply.LimitBody(body, resp.StatusCode, adapter.WholeBody))
 	if err != nil {
 		return adapter.Broken(Provider, err)
 	}
-	return ReadWhole(string(text), r, reply)
+	return ReadWhole(text, r, reply)
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// readText returns all of body.
+func readText(body io.Reader) (string, error) {
+	const maxPooled = 1 << 20
+	buffer := buffers.Get().(*bytes.Buffer)
+	_, err := buffer.ReadFrom(body)
+	text := buffer.String()
+	if buffer.Cap() <= maxPooled {
+		buffer.Reset()
+		buffers.Put(buffer)
+	}
+	return text, err
 }
 
 // startsAsJSON skips white space, and reports whether the body is a whole document
@@ -79,7 +99,9 @@ func startsAsJSON(body *bufio.Reader, reply *adapter.Reply) bool {
 
 // ReadWhole reads a body that is not a stream.
 func ReadWhole(text string, r Reader, reply *adapter.Reply) error {
-	body, err := adapter.Parse(text)
+	parser := jsontree.NewParser()
+	defer parser.Release()
+	body, err := adapter.ParseWith(parser, text)
 	if err != nil {
 		return adapter.Broken(Provider, fmt.Errorf("the response %q is not JSON: %w", adapter.Excerpt(text, 80), err))
 	}

@@ -53,6 +53,8 @@ func (p *pieces) add(key string, value adapter.JSON, isText bool) (growth int) {
 		}
 		growth = len(p.texts[key].Add(value.Piece()))
 		value = adapter.String(p.texts[key].String())
+	} else {
+		value = value.Detach()
 	}
 	p.object = p.object.With(key, value)
 	return growth
@@ -79,7 +81,7 @@ func (r *reasoning) add(message adapter.JSON, streamed bool) (kept int) {
 	for _, piece := range message.Get("reasoning_details").Items() {
 		keys := piece.Keys()
 		if !streamed || len(keys) > maxDetailKeys || !r.continues(piece) {
-			r.details = append(r.details, &pieces{object: piece})
+			r.details = append(r.details, &pieces{object: piece.Detach()})
 			kept += adapter.BlockOverhead + piece.Size()
 		}
 		for _, key := range keys[:min(len(keys), maxDetailKeys)] {

@@ -342,5 +342,7 @@ var ollamaResponseID = sync.OnceValue(func() *regexp.Regexp {
 
 // IsFromOllama reports whether a body or a chunk of either API is Ollama's.
 func IsFromOllama(body adapter.JSON) bool {
-	return body.Get("system_fingerprint").Text() == "fp_ollama" || ollamaResponseID().MatchString(body.Get("id").Text())
+	id := body.Get("id").Text()
+	hasOllamaID := strings.HasPrefix(id, "resp_") && ollamaResponseID().MatchString(id)
+	return hasOllamaID || body.Get("system_fingerprint").Text() == "fp_ollama"
 }
