@@ -360,12 +360,13 @@ func overlay(s, top *jsonschema.Schema) {
 		add.Enum, add.Const = []any{add.Const}, nil
 	}
 	add.Extras = maps.Clone(add.Extras)
-	target := reflect.ValueOf(s).Elem()
-	for field, value := range reflect.ValueOf(add).Fields() {
-		if !field.IsExported() || value.IsZero() {
+	source, target := reflect.ValueOf(add), reflect.ValueOf(s).Elem()
+	for i := range source.NumField() {
+		value, old := source.Field(i), target.Field(i)
+		if value.IsZero() || !old.CanSet() {
 			continue
 		}
-		old := target.FieldByIndex(field.Index)
+		field := source.Type().Field(i)
 		switch {
 		case field.Name == "AllOf":
 			s.AllOf = slices.Concat(s.AllOf, add.AllOf)

@@ -9,10 +9,15 @@ import (
 
 // This file takes the text of a validate tag apart, as validator does.
 
+var (
+	paramEscaper   = strings.NewReplacer(",", "0x2C", "|", "0x7C")
+	paramUnescaper = strings.NewReplacer("0x2C", ",", "0x7C", "|")
+)
+
 // Split returns the name and the parameter of one rule.
 func Split(tag string) (name, param string) {
 	name, param, _ = strings.Cut(tag, "=")
-	return name, strings.NewReplacer("0x2C", ",", "0x7C", "|").Replace(param)
+	return name, paramUnescaper.Replace(param)
 }
 
 // Join is the inverse of [Split].
@@ -20,7 +25,7 @@ func Join(name, param string) string {
 	if param == "" || strings.Contains(name, "|") {
 		return name
 	}
-	return name + "=" + strings.NewReplacer(",", "0x2C", "|", "0x7C").Replace(param)
+	return name + "=" + paramEscaper.Replace(param)
 }
 
 // Layout returns the parameter of the datetime rule among the parts of a tag, or "".
