@@ -93,7 +93,7 @@ func (p *Parser) value(i, depth int) *Value {
 	switch first := ascii.At(p.text, i); first {
 	case '"':
 		v.Kind = String
-		if v.Text, end = readCleanString(p.text, i+1); end == 0 {
+		if v.Text, end = ReadString(p.text, i+1); end == 0 {
 			v.Text, end = p.uncleanString(i)
 		}
 	case '{':
@@ -117,7 +117,7 @@ func (p *Parser) value(i, depth int) *Value {
 	return v
 }
 
-// uncleanString reads the string at i, which [readCleanString] has refused. Valid JSON may have
+// uncleanString reads the string at i, which [ReadString] has refused. Valid JSON may have
 // such a string, with a lone surrogate. end is 0 if it is not acceptable.
 func (p *Parser) uncleanString(i int) (text string, end int) {
 	if p.mustCheck {
@@ -140,7 +140,7 @@ func (p *Parser) object(i, depth int) (members []Member, end int) {
 		if ascii.At(s, i) != '"' {
 			return nil, 0
 		}
-		key, keyEnd := readCleanString(s, i+1)
+		key, keyEnd := ReadString(s, i+1)
 		if keyEnd == 0 {
 			key, keyEnd = p.uncleanString(i)
 		}
@@ -276,17 +276,4 @@ func (s *slab[T]) reset() {
 	}
 	clear(s.block[:s.used])
 	s.used = 0
-}
-
-// readCleanString returns the text of the string whose content starts at i, and the index
-// after its closing quote. If the string is not clean, end is 0.
-func readCleanString(s string, i int) (text string, end int) {
-	end, escaped := StringEnd(s, i)
-	switch {
-	case ascii.At(s, end) != '"':
-		return "", 0
-	case escaped:
-		return Unescape(s[i:end]), end + 1
-	}
-	return s[i:end], end + 1
 }
