@@ -42,6 +42,10 @@ const (
 
 // compare compares a part of a rejected answer with the same part of a new answer.
 func compare(loc []any, was, now part) (c comparison) {
+	if isUnchanged(was, now) {
+		c.addKept(was)
+		return c
+	}
 	was, now = was.opened(), now.opened()
 	if was.value.Is(jsontree.Object) || now.value.Is(jsontree.Object) {
 		was, now = was.pairsAsObject(), now.pairsAsObject()
@@ -64,6 +68,28 @@ func compare(loc []any, was, now part) (c comparison) {
 		c.confirmLosses()
 	}
 	return c
+}
+
+// isUnchanged reports whether the parts are the same text, with nothing marked in either.
+// Most of a long answer is, and its members and items then need no pairing.
+func isUnchanged(was, now part) bool {
+	isUnmarked := was.mark == &noMark && now.mark == &noMark
+	return isUnmarked && was.value != nil && now.value != nil && was.value.Raw == now.value.Raw
+}
+
+// addKept counts all of p as kept.
+func (c *comparison) addKept(p part) {
+	if p = p.opened(); p.isBlank() {
+		return
+	}
+	c.kept += len(p.value.Text)
+	c.keepsRightItem = c.keepsRightItem || len(p.value.Items) > 0
+	for _, item := range p.value.Items {
+		c.addKept(part{value: item})
+	}
+	for _, m := range p.value.Members {
+		c.addKept(part{value: m.Value})
+	}
 }
 
 func (c *comparison) confirmLosses() { c.losses, c.unsure = appendLosses(c.losses, c.unsure), nil }

@@ -37,7 +37,13 @@ func newPairing(was, now part) *pairing {
 	}
 	for j, item := range items {
 		p.oldIndexes[j] = -1
-		if digest := was.digests.Of(item); len(byDigest[digest]) > 0 {
+		var digest uint64
+		if j < len(old) && item.Raw == old[j].Raw {
+			digest = p.digests[j]
+		} else {
+			digest = was.digests.Of(item)
+		}
+		if len(byDigest[digest]) > 0 {
 			p.pair(j, byDigest[digest][0])
 			p.isEqual[j], byDigest[digest] = true, byDigest[digest][1:]
 			p.recognized++
