@@ -25,6 +25,7 @@ var tables = []struct {
 	{"Raw schemas: time in plain parses", rawRows},
 	{"Binding a raw schema: milliseconds", bindRows},
 	{"openaiwire: to encoding/json into a struct", wireRows},
+	{"Replies and runs: in plain parses", replyRows},
 	{"Ratios", ratioRows},
 	{"Hostile replies", hostileRows},
 	{"Peak memory of a large reply", peakRows},
