@@ -3,6 +3,55 @@
 // A model that is asked for a thousand rows at once stops early, and reports success.
 // [List] asks for a piece at a time, checks each item on its own, and asks again for
 // the lines that the model left out. What cannot be read is reported as a [Gap].
+//
+// # What the model sees
+//
+// Each line is sent as "17|text". Those to read stand between <read> and </read>. The
+// others are context: the start of the document, the headings and the table header above,
+// the last row that printed a cell which later rows leave empty, and the lines below that
+// the last item may reach. The instructions and the start are marked for the provider's
+// cache. A line of over 2,000 bytes is cut at sentences, which are sent with numbers of
+// their own; a result always has the document's numbers.
+//
+// The answer is asked for as strategies.Auto asks, in this form:
+//
+//	{"items": [{"line": 17, "value": {"state": "Ohio", "miles": 1134.2}}]}
+//
+// Headings are chosen by how lines look, and by which lines earlier items took words
+// from. Items that were read without such a line are read again, and if that happens
+// often, the pieces are sent one after another. A heading is missed if it looks just like
+// its rows and no item repeats a word of it.
+//
+// # When the model errs
+//
+//   - An item does not fit: its line is asked for again with the errors, three times, or
+//     more while other items share its replies. Then it is a gap.
+//   - A reply is cut off: its whole items are kept, the rest is asked for, and later pieces are smaller.
+//   - A list is closed early: the lines after the last item of a reply are always asked for again.
+//   - A row is skipped: lines that look like those with items are asked for again, and so
+//     are samples of the others. That takes up to three replies, or up to 14 once the
+//     model has been seen to skip.
+//   - A line number is off by one: the item goes to the neighbouring line that has its words.
+//   - An item starts in the context: it is left to the request that reads that line.
+//   - An item seems to be there twice: both lines are read again together. If it stays
+//     unclear, the second is a gap.
+//   - A prompt is too long: the pieces get smaller. A line that does not fit with its headings is a gap.
+//   - A request is refused, or gives no list: it is halved until the line at fault is found.
+//   - The provider fails: the piece is a gap, so wrap the model in retry.Model. After 64
+//     failures in a row, all the rest is a gap.
+//
+// # Rows that the model never gives
+//
+// A line for which no reply has an item is a gap if it is set like the rows around it, at
+// least nine in ten such lines have items, and nothing marks it as another kind of line.
+// These mark it: a word such as "total", a last number that is the sum of those above, a
+// word that comes again in lines with no item, words that the items below repeat, and a
+// number beyond those of all items if it is not positive or other lines share that. Such a
+// line is listed in [Result.Unclaimed], and is no error. A line with fewer items than
+// lines like it, or with a number left over, is judged in the same way.
+//
+// So a task that wants all but a few of many like rows may get gaps for those few. Ask
+// for every row, and filter the items.
 package extract
 
 import (
@@ -26,8 +75,9 @@ type Result[T any] struct {
 	Items []Item[T]
 	// Gaps are the lines that could not be read, in order.
 	Gaps []Gap
-	// Unclaimed are the numbers of the lines that look like those with items, and for
-	// which the model gave none, or fewer, however often it was asked. Most are totals.
+	// Unclaimed are the numbers of the lines that look like those with items and got none,
+	// or fewer, but may well be totals, headings or rows that the task does not want.
+	// They are in no gap, and cause no error.
 	Unclaimed []int
 	// Usage is all that was paid for, also by earlier calls on the same journal.
 	Usage chat.Usage
@@ -57,6 +107,9 @@ type Gap struct {
 // The result is never nil, and has all that could be read even beside an error. If it
 // has gaps, the error wraps [ErrIncomplete] and the cause of the first. A cite.Quote in
 // an item must come from document, and has the offsets of the occurrence at the item.
+//
+// Items are told apart by their lines, so rows that are the same are all kept. Each is
+// checked on its own, with its doubts and ValidateContext, on the caller's goroutine.
 func List[T any](ctx context.Context, m chat.Model, task, document string, opts ...Option) (*Result[T], error) {
 	result := &Result[T]{}
 	c, err := newConfig(opts)

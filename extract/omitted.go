@@ -29,7 +29,7 @@ func (r *reading) markOmittedRows() {
 	tables := map[layout.Key][]int{}
 	for i := range r.settled {
 		line, s := &r.doc.Lines[i], &r.lines[i]
-		if r.hasItems(i) || (s.passes > 0 && s.err == nil && !r.isOtherKind(i)) {
+		if r.hasItems(i) || (s.passes > 0 && s.err == nil && !r.isOtherKind(i) && !r.isPartOfNeighbour(i)) {
 			tables[line.Shape] = append(tables[line.Shape], i)
 		}
 	}
@@ -71,6 +71,21 @@ func (r *reading) isOtherKind(i int) bool {
 		}
 	}
 	return r.isHeading(i) || (line.NamesTotal() && r.census.template(line).claimed == 0)
+}
+
+// isPartOfNeighbour reports whether an item next to line i has words from there, since it
+// is misnumbered or runs on to line i.
+func (r *reading) isPartOfNeighbour(i int) bool {
+	words := r.doc.Lines[i].Words
+	return slices.ContainsFunc([]int{r.doc.Next(i, -1), r.doc.Next(i, 1)}, func(n int) bool {
+		return r.hasItems(n) && slices.ContainsFunc(r.lines[n].entries, func(e *entry) bool {
+			taken, own := e.words().In(words), e.words().In(r.doc.Lines[n].Words)
+			onlyThere := len(taken) - len(taken.In(own))
+			isMisnumbered := len(taken) >= len(own) || (onlyThere > 1 && !r.census.looksLikeRow(&r.doc.Lines[n]))
+			runsOn := hasMostOf(taken, words) && 3*onlyThere > len(words)
+			return onlyThere > 0 && (isMisnumbered || runsOn)
+		})
+	})
 }
 
 // withoutOutliers returns the rows, but for those with no item that a task may exclude by

@@ -52,6 +52,10 @@ func OnItem[T any](f func(Item[T]) error) Option {
 // WithBatch adds options to the batch in which each request is an input: its
 // concurrency, rate limit, budget and journal, and by [batch.WithRunOptions] its hooks
 // and the cap on each reply.
+//
+// With a [batch.Journal], a call with the same task, document and options goes on where
+// an earlier one was stopped. It pays for no reply twice, but checks every item anew and
+// hands it to [OnItem] again.
 func WithBatch(opts ...batch.Option) Option {
 	opts = slices.Clone(opts)
 	return Option{func(c *config) error {
@@ -62,7 +66,8 @@ func WithBatch(opts ...batch.Option) Option {
 
 // MaxPieceBytes sets how much of the document one request asks the model to read.
 // The default is 24,000. Pieces are smaller where their answers would be long, and
-// shrink if replies are cut off or prompts are too long.
+// shrink if replies are cut off or prompts are too long. Lower it for a model with
+// short replies, or a server that cuts a long prompt without an error.
 func MaxPieceBytes(n int) Option {
 	return Option{func(c *config) error {
 		if n < 1 {

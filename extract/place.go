@@ -243,8 +243,11 @@ func (p *placer) lineByWords(n, previous int) int {
 	e := p.entries[n]
 	words := e.words()
 	best, isBlank := e.claimed, e.claimed == noLine || p.doc.Lines[e.claimed].Blank
-	if below, isShown := p.byLabel[e.label+1]; isShown && !isBlank && p.isHeadingOf(e.claimed, n) && words.In(p.wordsOf(below)).Adds(p.wordsOf(e.claimed)) {
-		return below
+	if !isBlank && p.isHeadingOf(e.claimed, n) {
+		// A heading has no more claim than an empty line, if the item has most of a line next to it.
+		isBlank = slices.ContainsFunc(p.neighbours(e), func(i int) bool {
+			return hasMostOf(words, p.wordsOf(i)) && words.In(p.wordsOf(i)).Adds(p.wordsOf(e.claimed))
+		})
 	}
 	own := words.In(p.wordsOf(e.claimed))
 	var bestSupport layout.Words
@@ -274,6 +277,13 @@ func (p *placer) isBetter(e *entry, i int, own, other layout.Words, size, previo
 	const nearlyAlways = 0.75
 	isRow := i < e.claimed || p.claims[i] > 0 || rate >= nearlyAlways
 	coverage, ownCoverage := share(len(other), len(p.wordsOf(i))), share(len(own), len(p.wordsOf(e.claimed)))
+	// The number may be that of the item's second line, or of the last line of the item above.
+	const minNewWords, minLongLine = 3, 5
+	isUnclaimedStart := p.claims[i] == 0 && rate >= rarely && hasMostOf(other, p.wordsOf(i)) && len(other)-len(other.In(own)) >= minNewWords
+	claimsOtherText := ownCoverage < 0.5 && len(p.wordsOf(e.claimed)) >= minLongLine
+	if isUnclaimedStart && !isAlike && (i < e.claimed || claimsOtherText) {
+		return true
+	}
 	matchesByChance := len(own) > 0 && ownCoverage < 0.5
 	fillsOnlyThatLine := coverage == 1 && ownCoverage < 1 && len(other) >= len(own)
 	if isAlike && (isRow || matchesByChance) && fillsOnlyThatLine {

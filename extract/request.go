@@ -79,6 +79,9 @@ func (r *reading) answerBytes(i int) int {
 // open lines, and new pieces while the round has fewer than size.
 func (r *reading) plan(open []int, size int) (round []*request) {
 	add := func(req *request) {
+		if len(r.filled(req.read)) == 0 {
+			return
+		}
 		req.number = r.requests
 		r.requests++
 		round = append(round, req)
@@ -106,21 +109,27 @@ func (r *reading) plan(open []int, size int) (round []*request) {
 		for _, i := range req.read {
 			r.lines[i].unread = !r.doc.Lines[i].Blank
 		}
-		if len(r.filled(req.read)) > 0 {
-			add(req)
-		}
+		add(req)
 	}
 	return round
 }
 
 // group returns the open lines in groups that share no request. A reply says nothing of
 // the lines after its last item, so those that are only being checked for an early end
-// of the list are kept apart from lines that are known to have items.
+// of the list are kept apart from lines that have accepted items.
 func (r *reading) group(open []int) [][]int {
 	if r.census.hasErred() {
 		return [][]int{open}
 	}
-	return [][]int{slices.DeleteFunc(slices.Clone(open), r.hasItems), slices.DeleteFunc(open, r.hasNoItem)}
+	var accepted, others []int
+	for _, i := range open {
+		if r.hasItems(i) && r.lines[i].rejection() == nil {
+			accepted = append(accepted, i)
+		} else {
+			others = append(others, i)
+		}
+	}
+	return [][]int{others, accepted}
 }
 
 func (r *reading) newRequest() *request {
