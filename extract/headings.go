@@ -148,12 +148,15 @@ func (r *reading) wasShown(e *entry, i int) bool {
 }
 
 // isHeading reports whether the items below line i have taken at least a third of its words.
-func (r *reading) isHeading(i int) bool {
+func (r *reading) isHeading(i int) bool { return r.shareTaken(i) >= 1.0/3 }
+
+// shareTaken returns the share of the words of line i that the items below it have taken.
+func (r *reading) shareTaken(i int) float64 {
 	taken := 0
 	for _, h := range r.lines[i].gives {
 		taken += len(h.words)
 	}
-	return taken > 0 && 3*taken >= len(r.doc.Lines[i].Words)
+	return share(taken, len(r.doc.Lines[i].Words))
 }
 
 // headingsAbove returns the lines that the replies have shown to bear on line first, and

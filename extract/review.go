@@ -115,6 +115,8 @@ func (r *reading) passesNeeded(i int) int {
 		return 0
 	case s.rereads > 0:
 		return forRow
+	case !r.census.hasErred() && r.shareTaken(i) >= 1:
+		return 1 // it has no word that would be left for an item of its own
 	case shape.claimRate() < rowRate && r.isInRunOfRows(i):
 		return forRow
 	case r.census.template(line).isDenied(templateDenials):
