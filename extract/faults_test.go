@@ -246,7 +246,7 @@ func (d document) excerpt(n, parts int) document {
 	return document{strings.Join(lines[start(n):start(n+1)], ""), d.parse}
 }
 
-// inFourPieces makes the pieces of an excerpt about as many as those of a whole document.
+// inFourPieces gives an excerpt several pieces, as a whole document has.
 func (d document) inFourPieces() extract.Option { return extract.MaxPieceBytes(len(d.text) / 3) }
 
 // By default each fault is tried on another part of each document. Run it with -seeds
