@@ -252,10 +252,14 @@ func Bind[T any](opts ...BindOption) (*Binding[T], error) {
 //   - A field gets its property's default if the key is absent and the default fits.
 //     The struct's own validate tags, defaults and Validate method apply after the
 //     schema.
-//   - A number or a bool cannot hold null, so it is an error if its property allows
-//     null and is required or has a default. Make the field a pointer, or add
-//     omitempty if zero means none. The same holds for the elements of a slice or a
-//     map. Null leaves any other field empty.
+//   - Null is stored where the zero value means none: in a pointer, a slice, a map, a
+//     string, a time, a UUID, or a type such as sql.NullInt64. The zero of a number, a
+//     bool, an array, a struct or a constant is an answer, as is "" in an enum that lists
+//     it. For those it is an error if the property names null and is required or has a
+//     default. Make the field a pointer, or add omitempty if zero means none. If the
+//     property has no type, a reply with null there is refused. The same holds for T
+//     itself, and for the elements of a slice or a map. An UnmarshalJSON method is given
+//     null.
 //   - It may leave out a property, or have a field of its own. But a required property
 //     with no field, beside a field with no property, is an error: name the field in
 //     its json tag, or tag it json:"-".
