@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -89,6 +90,7 @@ func (j *surrogateJoiner) flush() string {
 
 // TextBuilder joins the pieces of a streamed text. The zero value is ready for use.
 type TextBuilder struct {
+	first      string // the text while it is one piece, which need not be copied
 	text       strings.Builder
 	surrogates surrogateJoiner
 }
@@ -96,12 +98,20 @@ type TextBuilder struct {
 // Add appends a result of [JSON.Piece], and returns what the text gained.
 func (b *TextBuilder) Add(piece string) string {
 	piece = b.surrogates.next(piece)
-	b.text.WriteString(piece)
+	switch {
+	case piece == "":
+	case b.String() == "":
+		b.first = piece
+	default:
+		b.text.WriteString(b.first)
+		b.text.WriteString(piece)
+		b.first = ""
+	}
 	return piece
 }
 
 // String returns the text so far, less a half that waits for its partner.
-func (b *TextBuilder) String() string { return b.text.String() }
+func (b *TextBuilder) String() string { return cmp.Or(b.first, b.text.String()) }
 
 // flush ends the text, and returns what it gained.
 func (b *TextBuilder) flush() string { return b.Add(b.surrogates.flush()) }
