@@ -16,7 +16,7 @@ func checkParser(t *testing.T, p *Parser, text string, depth int) {
 	if clean != (v != nil) || (clean && v.Raw != text[:end]) {
 		t.Fatalf("%.200q, depth %d: Skip gives %d, %t, and CleanTree a value: %t", text, depth, end, clean, v != nil)
 	}
-	if clean && !reflect.DeepEqual(v.Any(), DecodeAny(v.Raw)) {
+	if clean && !reflect.DeepEqual(v.Any(), standard(t, v.Raw)) {
 		t.Fatalf("%.200q: CleanTree gives %.200s", text, v.JSON())
 	}
 	v, err := p.Parse(text)
