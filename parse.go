@@ -139,7 +139,7 @@ func (b *Binding[T]) ParseContext(ctx context.Context, text string) (T, error) {
 	// Only the value is wanted, so nothing else is made of the outcome.
 	value := new(T)
 	var o reply.Outcome
-	b.contract.Read(text, reflect.ValueOf(value).Elem(), &o)
+	b.contract.ReadValue(text, reflect.ValueOf(value).Elem(), &o)
 	if !o.Fits() {
 		return *new(T), b.untyped().failure(text, &o)
 	}

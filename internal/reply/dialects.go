@@ -20,6 +20,7 @@ import (
 // each is made only once. It is safe for concurrent use.
 type derivedCache struct {
 	entries sync.Map // derivedKey to derivedEntry
+	keys    keyCache
 }
 
 // A derivedKey says how a contract was made: by [Contract.WireBeside] or by [Contract.Or].

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/structout/structout/internal/dialect/wire"
+	"github.com/structout/structout/internal/gotype/decode"
 	"github.com/structout/structout/internal/gotype/plan"
 	"github.com/structout/structout/internal/jsonschema/pattern"
 	"github.com/structout/structout/internal/text/ascii"
@@ -43,6 +44,19 @@ func (c *Contract) TooLong(size int) *prose.Error {
 // reply. A value that is likely not what was meant is refused, since there is nobody to ask.
 func (c *Contract) Read(text string, v reflect.Value, o *Outcome) {
 	c.ReadAllowingDoubts(text, v, o)
+	c.refuseDoubts(o)
+}
+
+// ReadValue is like [Contract.Read], for a caller that wants only the value or the issues.
+// The outcome's lists of repairs and of ignored keys may be incomplete.
+func (c *Contract) ReadValue(text string, v reflect.Value, o *Outcome) {
+	r := reader{Contract: c, screen: c.screen()}
+	r.readAllowingDoubts(text, v, o)
+	c.refuseDoubts(o)
+}
+
+// refuseDoubts makes issues of the doubts about an outcome that fits.
+func (c *Contract) refuseDoubts(o *Outcome) {
 	if o.mayHaveDoubts() && o.Fits() {
 		o.Issues = findDoubts(c, &o.Verdict, false)
 	}
@@ -51,20 +65,25 @@ func (c *Contract) Read(text string, v reflect.Value, o *Outcome) {
 // ReadAllowingDoubts is like [Contract.Read], but accepts a value that is in doubt. It is
 // for a caller that can ask the model about those doubts, which [Contract.Doubts] lists.
 func (c *Contract) ReadAllowingDoubts(text string, v reflect.Value, o *Outcome) {
-	if c.Item != nil {
-		readList(c, text, v, o)
+	r := reader{Contract: c}
+	r.readAllowingDoubts(text, v, o)
+}
+
+func (r *reader) readAllowingDoubts(text string, v reflect.Value, o *Outcome) {
+	if r.Item != nil {
+		readList(r.Contract, text, v, o)
 		return
 	}
-	r := reader{Contract: c}
 	r.read(text, v, o)
 	if o.damage != nil && o.Count() > 0 && o.Err == nil {
-		o.Issues = append(damagedStrings(c, &o.Verdict, false), o.Issues...) // they may be the cause
+		o.Issues = append(damagedStrings(r.Contract, &o.Verdict, false), o.Issues...) // they may be the cause
 	}
 }
 
 // A reader takes one reply through the steps of the path.
 type reader struct {
 	*Contract
+	screen   decode.Screen  // set if the fast path need not list what is harmless
 	patterns pattern.Budget // the work that is left for regular expressions in this reply
 	scanned  parsedTree     // from [reader.scan], until it is validated
 }
@@ -115,7 +134,7 @@ func (r *reader) readPrefix(text string, start int, v reflect.Value) (verdict Ve
 	// The fast path decodes the text as it stands. If another step could change a
 	// struct, then the decoder reports something, or the text starts as a schema does.
 	opts := r.container.decodeOptions(r.Settings, r.Mode)
-	opts.NullIsAbsent = r.form.Layout != nil
+	opts.NullIsAbsent, opts.Screen = r.form.Layout != nil, r.screen
 	verdict = r.container.decode(opts, r.Variants, text, start, v, &r.patterns)
 	end := verdict.end
 	if end == 0 {

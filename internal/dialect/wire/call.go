@@ -78,6 +78,11 @@ type call struct {
 // isCallKey reports whether a call may have that key.
 func isCallKey(key string) bool { return callKeys.has(key) }
 
+// MayMarkCall reports whether key may name the tool of a call, or hold its arguments or the call itself.
+func MayMarkCall(key string) bool {
+	return nameKeys.has(key) || argumentsKeys.has(key) || holderKeys.has(key)
+}
+
 // parseCall reads json as a call. A key that no call has is allowed only if the
 // answer has none like it, and the object can be nothing but a call.
 func (f *Form) parseCall(json string, answer func() *schemadoc.Outline) (c call, ok bool) {

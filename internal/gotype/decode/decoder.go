@@ -8,8 +8,9 @@
 // in a frame, and the next call descends through the frames and goes on.
 //
 // Start reading at [Value], and then value.go, object.go and list.go. quick.go is
-// the hot loop, and checks.go runs rules and Validate methods. extra_rules.go and the
-// rewrite and unmarshaler files serve types that have schema methods or UnmarshalJSON.
+// the hot loop, unknown.go deals with the keys that name no field, and checks.go runs
+// rules and Validate methods. extra_rules.go and the rewrite and unmarshaler files serve
+// types that have schema methods or UnmarshalJSON.
 package decode
 
 import (
@@ -34,6 +35,9 @@ type Options struct {
 	// NullIsAbsent reads null for an optional field that takes no null as absent,
 	// in every mode and with no repair.
 	NullIsAbsent bool
+	// Screen, if set, says that only the value is wanted. The report then has no repairs,
+	// except from inside an untagged union, and leaves out the harmless ignored members.
+	Screen Screen
 }
 
 // foldsKeys reports whether a key may fill a field whose name is spelled differently.
@@ -87,7 +91,8 @@ type decoder struct {
 	unknown []unknownMember
 	pending []pendingRule
 
-	states []fieldState // of the struct whose rules across fields are being run
+	spellings spellingCache
+	states    []fieldState // of the struct whose rules across fields are being run
 
 	scratch entryScratch
 	unions  unionState

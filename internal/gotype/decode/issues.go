@@ -74,10 +74,12 @@ func (d *decoder) truncateIssues(mark int) {
 	d.report.Omitted, d.issues = mark-len(d.report.Issues), mark
 }
 
-// repair records a repair of the value being read, or of one further below it. A stream lists none.
+// repair records a repair of the value being read, or of one further below it. A stream lists
+// none. With a Screen only a trial does, since repairs count against a variant.
 func (d *decoder) repair(kind string, further ...any) {
-	if !d.stream.active && report.CanAppend(len(d.report.Repairs), d.depth) {
-		d.report.Repairs = append(d.report.Repairs, report.Repair{Kind: kind, Loc: d.loc(further...)})
+	isListed := !d.stream.active && (d.Screen == nil || d.unions.trying > 0)
+	if isListed && report.CanAppend(len(d.report.Repairs), d.depth) {
+		d.report.Repairs = append(report.GrowIfFull(d.report.Repairs), report.Repair{Kind: kind, Loc: d.loc(further...)})
 	}
 }
 
@@ -116,7 +118,7 @@ type lateRepairs struct{ index, from, to int }
 
 // sortRepairs puts repairs in the order of the reply. Those in late are the last of the report.
 func (d *decoder) sortRepairs(late []lateRepairs) {
-	if len(late) == 0 {
+	if len(late) == 0 || late[0].index == late[0].from { // no repair has come between
 		return
 	}
 	repairs, first := d.report.Repairs, late[0].index

@@ -3,12 +3,9 @@ package decode
 import (
 	"math/bits"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/structout/structout/internal/gotype/plan"
-	"github.com/structout/structout/internal/text/coerce"
-	"github.com/structout/structout/internal/text/jsontree"
 	"github.com/structout/structout/internal/text/report"
 )
 
@@ -31,14 +28,6 @@ func (f *frame) has(field int) bool { return f.seen[field>>6]&(1<<(field&63)) !=
 func (f *frame) add(field int) {
 	f.seen[field>>6] |= 1 << (field & 63)
 	f.found++
-}
-
-// unknownMember is a member that filled no field.
-type unknownMember struct {
-	key, json string // json is empty for a field that was read as absent
-	start     int    // the offset of json
-	field     int    // the field that key is another spelling of, or -1
-	repairs   int    // how many repairs were reported before it
 }
 
 // object reads a JSON object into the struct v, or resumes reading it.
@@ -159,24 +148,6 @@ func (d *decoder) memberValue(f *frame, v reflect.Value) (ok bool) {
 	return ok
 }
 
-// skipUnknown keeps a member for the end of its object, where it is known whether
-// the right spelling of its key has come too.
-func (d *decoder) skipUnknown(f *frame) bool {
-	m := unknownMember{key: f.key, field: -1, repairs: len(d.report.Repairs)}
-	if d.foldsKeys() && !d.stream.active {
-		m.field = f.object.LookupFold(f.key)
-	}
-	if m.field >= 0 || (f.object.Rest != nil && !d.stream.active) {
-		d.willReread()
-	}
-	var ok bool
-	if m.json, ok = d.skip(); ok {
-		m.start = d.pos - len(m.json)
-		d.unknown = append(report.GrowIfFull(d.unknown), m)
-	}
-	return ok
-}
-
 // makeAbsent takes back the field being read. Its key becomes an unknown member
 // with no value, so that a repeat of it is still noticed.
 func (d *decoder) makeAbsent(f *frame, field *plan.Field) {
@@ -252,120 +223,5 @@ func (d *decoder) countMissing(f *frame, o *plan.Object) {
 		missing := bits.OnesCount64(required &^ f.seen[i])
 		d.report.Omitted += missing
 		d.issues += missing
-	}
-}
-
-// resolveUnknown gives each key in another spelling to its field, if the right
-// spelling never came, and ignores or forbids the other unknown members.
-func (d *decoder) resolveUnknown(f *frame, o *plan.Object, v reflect.Value) bool {
-	unknown, end := d.unknown[f.unknownBase:], d.pos
-	if !d.stream.active && repeatsKey(f, o, unknown) {
-		return false
-	}
-	var claims coerce.Claims[int, string] // by the index of a field, the JSON that filled it
-	ignored := unknown[:0]
-	var late []lateRepairs
-	for _, m := range unknown {
-		f.index, f.key = -1, m.key
-		repairs := len(d.report.Repairs)
-		var role coerce.Role
-		var first string
-		if m.field >= 0 && m.json != "" {
-			role, first = claims.Judge(m.field, f.has(m.field))
-		}
-		switch {
-		case m.json == "":
-		case role == coerce.Repeats && !jsontree.Equal(first, m.json):
-			d.add(report.KeyConflict(m.json))
-			d.assignIssues(f, m.field)
-		case role == coerce.Repeats:
-			d.repair(report.DuplicateKey)
-		case m.field >= 0 && m.json == "null" && d.forbidsMisspelledNull(o, &o.Fields[m.field]):
-			// It would fill no field, so nothing shows that it was meant as one.
-			d.add(report.Issue{Problem: report.ExtraForbidden, Input: m.json})
-			d.assignIssues(f, len(o.Fields))
-		case role == coerce.Fills:
-			claims.Fill(m.field, m.json)
-			f.field, d.pos = m.field, m.start
-			f.add(m.field)
-			if !d.Plan.Container {
-				d.repair(report.KeyCase)
-			}
-			if !d.memberValue(f, v) {
-				return false
-			}
-			if !f.has(m.field) && len(d.report.Repairs) == repairs+2 { // it counts as absent, and that is the one repair
-				d.report.Repairs = slices.Delete(d.report.Repairs, repairs, repairs+1)
-			}
-		case o.HasUnstoredProperty(m.key):
-		case o.Rest != nil:
-			if !d.restMember(f, o.Rest, v, m) {
-				return false
-			}
-		case d.stream.active && d.foldsKeys() && o.LookupFold(m.key) >= 0: // it may repeat that field's value
-		case d.Plan.ForbidExtra && !o.IsOpen():
-			d.add(report.Issue{Problem: report.ExtraForbidden, Input: m.json})
-			d.assignIssues(f, len(o.Fields))
-		default:
-			ignored = append(ignored, m)
-		}
-		if len(d.report.Repairs) > repairs {
-			late = append(late, lateRepairs{m.repairs, repairs, len(d.report.Repairs)})
-		}
-	}
-	d.sortRepairs(late)
-	d.unions.ignored += len(ignored)
-	if len(ignored) > 0 && !d.stream.active {
-		presence := fieldPresence(f, o, v)
-		for _, m := range ignored {
-			f.key = m.key
-			d.report.Ignore(report.Ignored{Key: m.key, Input: m.json, Object: d.text[f.start:end], Field: presence}, d.depth, func() []any { return d.loc() })
-		}
-	}
-	d.unknown, d.pos = d.unknown[:f.unknownBase], end
-	return true
-}
-
-// forbidsMisspelledNull reports whether a null under another spelling of the field's
-// name is an extra key.
-func (d *decoder) forbidsMisspelledNull(o *plan.Object, field *plan.Field) bool {
-	forbidsExtra := d.Plan.ForbidExtra && !o.IsOpen()
-	return forbidsExtra && !d.Plan.Container && d.takesNullAsAbsent(field)
-}
-
-// repeatsKey reports whether one of the unknown members has the key of another member.
-func repeatsKey(f *frame, o *plan.Object, unknown []unknownMember) bool {
-	keys := make([]string, 0, 8)
-	for _, s := range unknown {
-		if s.json == "" && f.has(o.Lookup(s.key)) {
-			return true
-		}
-		keys = append(keys, s.key)
-	}
-	return jsontree.HasRepeats(keys)
-}
-
-// fieldPresence returns the Field function of a [report.Ignored] in the struct v.
-func fieldPresence(f *frame, o *plan.Object, v reflect.Value) func(key string) report.Presence {
-	given := make([]bool, len(o.Fields))
-	for i := range o.Fields {
-		if f.has(i) {
-			value, err := v.FieldByIndexErr(o.Fields[i].Index)
-			given[i] = err == nil && (!o.Fields[i].Node.Nullable || !value.IsZero())
-		}
-	}
-	if !slices.Contains(given, false) {
-		return nil
-	}
-	return func(key string) report.Presence {
-		presence := report.NoField
-		for _, name := range o.Spellings(key) {
-			if presence != report.Absent && given[o.Lookup(name)] {
-				presence = report.Given
-			} else {
-				presence = report.Absent
-			}
-		}
-		return presence
 	}
 }

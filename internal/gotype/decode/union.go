@@ -137,7 +137,7 @@ func (d *decoder) readTag(c *plan.Choice) (tag string, variant int) {
 		if !ok {
 			break
 		}
-		if key != c.Tag {
+		if key != c.Tag && jsontree.IsOpeningBracket(d.peek()) {
 			d.willReread()
 		}
 		json, ok := d.skip()

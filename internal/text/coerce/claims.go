@@ -17,14 +17,25 @@ const (
 // which field a key means: the exact name wherever it stands, or else the first other
 // spelling. F identifies a field, and V is a member's value. The zero Claims is ready to use.
 type Claims[F comparable, V any] struct {
-	filled map[F]V
+	// The first few claims are kept in an array, which spares most objects a map.
+	first [8]struct {
+		field F
+		value V
+	}
+	count int
+	rest  map[F]V
 }
 
 // Judge returns the role of the next member that spells field in another way.
 // hasExact says whether the object has the field under its exact name.
 // If the role is [Repeats], first is the value that filled the field.
 func (c *Claims[F, V]) Judge(field F, hasExact bool) (role Role, first V) {
-	first, isFilled := c.filled[field]
+	for i := range c.count {
+		if c.first[i].field == field {
+			return Repeats, c.first[i].value
+		}
+	}
+	first, isFilled := c.rest[field]
 	switch {
 	case isFilled:
 		return Repeats, first
@@ -36,8 +47,13 @@ func (c *Claims[F, V]) Judge(field F, hasExact bool) (role Role, first V) {
 
 // Fill records that a member with the role [Fills] has given field its value.
 func (c *Claims[F, V]) Fill(field F, value V) {
-	if c.filled == nil {
-		c.filled = map[F]V{}
+	if c.count < len(c.first) {
+		c.first[c.count].field, c.first[c.count].value = field, value
+		c.count++
+		return
 	}
-	c.filled[field] = value
+	if c.rest == nil {
+		c.rest = map[F]V{}
+	}
+	c.rest[field] = value
 }
