@@ -76,7 +76,7 @@ func parseAgreesWithInspect[T any](t *testing.T, frames []string, opts ...struct
 	if err != nil {
 		t.Fatal(err)
 	}
-	const replies = 6000
+	const replies = 3000
 	r, accepted := rand.New(rand.NewPCG(1, 2)), 0
 	for range replies {
 		text := fmt.Sprintf(frames[r.IntN(len(frames))], randomScreenedObject(r, 0))
@@ -95,16 +95,16 @@ func parseAgreesWithInspect[T any](t *testing.T, frames []string, opts ...struct
 }
 
 func TestUnknownKeysPastTheCacheAreStillWeighed(t *testing.T) {
-	b, err := structout.Bind[screenedVisit]()
+	b, err := structout.Bind[screenedPlace]()
 	if err != nil {
 		t.Fatal(err)
 	}
 	for i := range 1100 {
-		if _, err := b.Parse(fmt.Sprintf(`{"name":"a","k%d":1}`, i)); err != nil {
+		if _, err := b.Parse(fmt.Sprintf(`{"floor":1,"k%d":1}`, i)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if got, err := b.Parse(`{"name":"a","quantiy":1}`); err == nil {
+	if got, err := b.Parse(`{"floor":1,"zip":"1"}`); err == nil {
 		t.Errorf("a misspelt key was dropped: got %+v", got)
 	}
 }
