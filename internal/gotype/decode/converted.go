@@ -58,7 +58,13 @@ func (d *decoder) converted(n *plan.Node, v reflect.Value) bool {
 // convert is converted for a value in the usual form.
 func (d *decoder) convert(n *plan.Node, v reflect.Value) bool {
 	start, mark := d.pos, d.issues
-	wire := reflect.New(n.Elem.Type).Elem()
+	var wire reflect.Value
+	if n.Known && n.Elem.Kind == plan.Decimal && !n.Elem.Checked { // nothing keeps this wire value
+		wire = reuse(&d.decimal, n.Elem.Type)
+		defer wire.SetZero()
+	} else {
+		wire = reflect.New(n.Elem.Type).Elem()
+	}
 	ok := d.value(n.Elem, wire)
 	if ok && d.issues == mark {
 		d.userMethod(n, d.text[start:d.pos], func() error { return n.Store(wire, v) })

@@ -92,7 +92,8 @@ type decoder struct {
 	pending []pendingRule
 
 	spellings spellingCache
-	states    []fieldState // of the struct whose rules across fields are being run
+	decimal   reflect.Value // holds the text of a decimal until it is converted
+	states    []fieldState  // of the struct whose rules across fields are being run
 
 	scratch entryScratch
 	unions  unionState

@@ -19,17 +19,33 @@ import (
 // limits. Every other value takes the exact path, which also words the problems.
 
 func (d *decoder) integer(n *plan.Node, v reflect.Value) bool {
-	x, scale, end := shortNumber(d.text, d.pos)
-	if isInteger := end > 0 && scale == 0; !isInteger || n.NeedsFullCheck || x < n.IntMin || x > n.IntMax {
+	end := 0
+	if !n.Quoted {
+		end = shortInteger(n, v, d.text, d.pos)
+	}
+	if end == 0 {
 		return d.whole(n, v)
 	}
 	d.pos = end
+	return true
+}
+
+// shortInteger stores the short integer at pos in v and returns its end, if it plainly
+// fits n. Otherwise it returns 0.
+func shortInteger(n *plan.Node, v reflect.Value, text string, pos int) (end int) {
+	x, scale, end := shortNumber(text, pos)
+	if end == 0 || scale != 0 || x < n.IntMin || x > n.IntMax {
+		return 0
+	}
+	if n.MultipleOf != nil || (n.Enum != nil && !n.InEnum(text[pos:end])) {
+		return 0
+	}
 	if n.Unsigned {
 		v.SetUint(uint64(x))
 	} else {
 		v.SetInt(x)
 	}
-	return true
+	return end
 }
 
 func (d *decoder) float(n *plan.Node, v reflect.Value) bool {
@@ -74,7 +90,7 @@ func (d *decoder) unquote(n *plan.Node, json string, parse func(string) (string,
 	content := jsontree.Unescape(json[1 : len(json)-1])
 	coerced, ok := parse(content)
 	switch {
-	case n.Kind == plan.Decimal && ok && !strings.ContainsFunc(content, func(r rune) bool { return r == '_' || unicode.IsSpace(r) }):
+	case n.Kind == plan.Decimal && ok && (coerced == content || !strings.ContainsFunc(content, isSpaceOrUnderscore)):
 	case n.Kind == plan.Decimal && n.Enum == nil && (!ok || d.Mode == report.ModeStrict):
 		return "", decimalParsing
 	case n.Quoted && ok && (coerced == content || takesNumberAsWritten(n, content)):
@@ -92,6 +108,8 @@ func (d *decoder) unquote(n *plan.Node, json string, parse func(string) (string,
 	return coerced, noProblem
 }
 
+func isSpaceOrUnderscore(r rune) bool { return r == '_' || unicode.IsSpace(r) }
+
 // takesNumberAsWritten reports whether s is a JSON number, and n a kind that takes any spelling of one.
 func takesNumberAsWritten(n *plan.Node, s string) bool {
 	return jsontree.NumberEnd(s, 0) == len(s) && n.Kind != plan.Int && n.Kind != plan.Bool
@@ -107,6 +125,9 @@ func (d *decoder) exactInteger(n *plan.Node, v reflect.Value, json string) repor
 	}
 	if jsontree.KindOf(json[0]) != jsontree.Number {
 		return wrongKind(n, report.IntType)
+	}
+	if n.Kind == plan.Int && shortInteger(n, v, json, 0) > 0 {
+		return noProblem
 	}
 	x := decimal.Parse(json)
 	magnitude, _ := x.Magnitude()
@@ -156,6 +177,9 @@ func (d *decoder) exactFloat(n *plan.Node, v reflect.Value, json string) report.
 		v.SetString(json)
 		return numberProblem(n, decimal.Parse(json))
 	}
+	if quickFloat(n, v, json, 0) > 0 { // it was in a string
+		return noProblem
+	}
 	bits := n.Type.Bits()
 	x, err := strconv.ParseFloat(json, bits)
 	if err != nil {
@@ -177,11 +201,17 @@ var (
 
 // exactDecimal bounds the digits, since arithmetic on 1e999999999 would write them all out.
 func exactDecimal(n *plan.Node, v reflect.Value, json string) report.Problem {
+	hasLimits := n.Min != nil || n.Max != nil || n.Enum != nil || n.MultipleOf != nil
+	hasExponent := decimal.HasExponent(json)
+	if !hasLimits && !hasExponent && len(json) <= maxDigits {
+		v.SetString(json)
+		return noProblem
+	}
 	x := decimal.Parse(json)
 	if len(json) > 2*maxDigits || max(x.Width(), 0)+max(-x.Exp, 0) > maxDigits {
 		return decimalSize
 	}
-	if strings.ContainsAny(json, "eE") { // not every library reads an exponent, and 0 can have any
+	if hasExponent { // not every library reads an exponent, and 0 can have any
 		json = x.String()
 	}
 	v.SetString(json)
