@@ -18,6 +18,11 @@ func (d *decoder) checked(n *plan.Node, v reflect.Value) (ok bool) {
 	switch {
 	case d.stream.active:
 		return d.streamChecked(n, v)
+	case n.PlainFields && d.stream.speculative == 0:
+		var isAsChecked bool
+		if isAsChecked, ok = d.withPlainFields(n, v); isAsChecked {
+			return d.runRules(n, v, start)
+		}
 	case n.ExtraRules != nil:
 		ok = d.withExtraRules(n, v)
 	default:
@@ -44,6 +49,11 @@ func (d *decoder) runChecks(n *plan.Node, v reflect.Value, start int) bool {
 			return d.err == nil
 		}
 	}
+	return d.runRules(n, v, start)
+}
+
+// runRules runs the rules and the methods of n itself, and no check of what is inside v.
+func (d *decoder) runRules(n *plan.Node, v reflect.Value, start int) bool {
 	for _, r := range n.Rules {
 		if r.NeedsParent {
 			continue

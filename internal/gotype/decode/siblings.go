@@ -9,6 +9,7 @@ import (
 	"github.com/structout/structout/internal/gotype/known"
 	"github.com/structout/structout/internal/gotype/plan"
 	"github.com/structout/structout/internal/gotype/rule"
+	"github.com/structout/structout/internal/text/coerce"
 	"github.com/structout/structout/internal/text/jsontree"
 	"github.com/structout/structout/internal/text/report"
 	"github.com/structout/structout/internal/text/stringified"
@@ -281,22 +282,18 @@ func (d *decoder) memberJSON(o *plan.Object, object string, field int) string {
 	if _, clean := jsontree.Skip(object, 0, d.MaxDepth); !clean && object != "" {
 		object = new(report.Report).MergeKeys(object)
 	}
-	f, found := &o.Fields[field], ""
-	d.withInput(object, func() bool {
-		for separator := byte('{'); d.peek() == separator; separator = ',' {
-			d.pos++
-			if d.peek() != '"' {
-				break
-			}
-			key, _ := d.key()
-			json, _ := d.skip()
-			isOtherSpelling := d.foldsKeys() && o.Lookup(key) < 0 && o.LookupFold(key) == field
-			if key == f.Name || (found == "" && isOtherSpelling) {
+	f, found, hasExact := &o.Fields[field], "", false
+	var claims coerce.Claims[int, string]
+	for key, json := range jsontree.Members(object) {
+		if key == f.Name {
+			found, hasExact = json, true
+		} else if d.foldsKeys() && o.Lookup(key) < 0 && o.LookupFold(key) == field {
+			if role, _ := claims.Judge(field, hasExact); role == coerce.Fills {
+				claims.Fill(field, json)
 				found = json
 			}
 		}
-		return true
-	})
+	}
 	isAbsentNull := found == "null" && !f.Node.Nullable
 	isAbsentEmpty := found == `""` && d.rewriter().readsAsAbsent(f, jsontree.Tree(found))
 	if found == "" || isAbsentNull || isAbsentEmpty {

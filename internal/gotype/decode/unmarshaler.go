@@ -6,8 +6,10 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
+	"github.com/structout/structout/internal/gotype/jsonmethod"
 	"github.com/structout/structout/internal/gotype/plan"
 	"github.com/structout/structout/internal/text/jsontree"
 	"github.com/structout/structout/internal/text/report"
@@ -23,6 +25,31 @@ func ownFields(n *plan.Node) *plan.Node {
 		return alias
 	}
 	return n
+}
+
+// withPlainFields is withExtraRules for a node that has PlainFields. isAsChecked says that
+// the method has stored just what the fields' own rules have passed.
+func (d *decoder) withPlainFields(n *plan.Node, v reflect.Value) (isAsChecked, ok bool) {
+	if d.text[d.pos] != '{' {
+		return false, d.withExtraRules(n, v)
+	}
+	// Read a plain struct, strictly and apart from the report.
+	plain, start := reflect.New(n.Type), d.pos
+	opts, outer, issues, ignored, stored := d.Options, d.report, d.issues, d.unions.ignored, d.stored
+	d.Mode, d.NullIsAbsent, d.Screen, d.report, d.issues = report.ModeStrict, false, nil, report.Report{}, 0
+	ok = d.object(n.Alias(), plain.Elem())
+	fits := d.report.Empty()
+	d.Options, d.report, d.issues, d.unions.ignored, d.stored = opts, outer, issues, ignored, stored
+	if !ok {
+		return false, false
+	}
+	json := d.text[start:d.pos]
+	if !fits || strings.Contains(json, `""`) { // the schema may take an empty string as absent
+		d.pos = start
+		return false, d.withExtraRules(n, v)
+	}
+	isStored := d.userMethod(n, json, func() error { return jsonmethod.Call(v, []byte(json)) })
+	return isStored && reflect.DeepEqual(plain.Interface(), v.Addr().Interface()), d.err == nil
 }
 
 // absentIn returns a function that reports whether json leaves out the field of n

@@ -64,6 +64,8 @@ type compiler struct {
 	overridden map[*Node]bool
 	place      string // the field being compiled, such as Order.Total, for errors
 	depth      int
+
+	hasCallersValidator bool
 }
 
 // placedNode is a node and the name of its field, for errors.
@@ -85,6 +87,8 @@ func Compile(t reflect.Type, opts Options) (_ *Plan, err error) {
 		named:      map[reflect.Type]*Node{},
 		overridden: map[*Node]bool{},
 		place:      t.String(),
+
+		hasCallersValidator: opts.Rules.Validator != nil,
 	}
 	defer func() {
 		if p := recover(); p != nil { // from a schema method of the user's
@@ -144,6 +148,9 @@ func (c *compiler) finish() error {
 		if err := c.applyOverrides(n.Node); err != nil {
 			return err
 		}
+	}
+	for _, n := range c.all {
+		n.PlainFields = c.hasPlainFields(n.Node)
 	}
 	for _, choice := range c.choices {
 		choice.findTag()

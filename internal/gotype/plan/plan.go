@@ -124,7 +124,10 @@ type Checks struct {
 	// Inferred says that the alias comes from calls of the method, and not from the
 	// user. The method may read other kinds of JSON too.
 	Inferred bool
-	unproven *jsonmethod.Unproven
+	// PlainFields says that JSON which the alias reads strictly, with nothing to report,
+	// passes ExtraRules and can go to the method as it stands.
+	PlainFields bool
+	unproven    *jsonmethod.Unproven
 	// Rules are the parts of the validate tag that Limits cannot hold.
 	Rules []*rule.Rule
 	// NeedsParent says that one of Rules has to wait for its struct.

@@ -199,8 +199,12 @@ func (s *Struct) walk(v reflect.Value, root bool, absent func([]string) bool, se
 		for _, f := range s.engine.checkStruct(v) {
 			found(f.AtWhole())
 		}
-		for field, value := range v.Fields() {
-			if field.IsExported() && !jsontag.Of(field.Tag).Ignored() {
+		for i := range v.NumField() {
+			value := v.Field(i)
+			if isScalar := value.Kind() <= reflect.Complex128 || value.Kind() == reflect.String; isScalar {
+				continue
+			}
+			if field := v.Type().Field(i); field.IsExported() && !jsontag.Of(field.Tag).Ignored() {
 				if s.lacksRequired(v.Type(), field, value) {
 					found(Failure{[]any{cmp.Or(jsonName(field), field.Name)}, report.Missing}.AtWhole())
 				}
