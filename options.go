@@ -407,7 +407,7 @@ func WithRequest(req chat.Request) RunOption {
 // tenth, so marking pays if more than one run in four makes a second request.
 //
 // The default is [chat.CacheConversation] for a run with tools, and otherwise
-// [chat.CacheNone]. It replaces a Cache that [WithRequest] or the output sets.
+// [chat.CacheNone]. WithCache overrides a Cache that [WithRequest] or the output sets.
 func WithCache(cache chat.Cache) RunOption {
 	return RunOption{func(c *runConfig) { c.cache = &cache }}
 }

@@ -27,9 +27,9 @@ type Input struct {
 	wait bool
 }
 
-// Wait returns a mark that inputs can yield in place of an input. The yield returns
-// once the outcomes of all inputs under way are handled, so the inputs after it can
-// be made from those outcomes, and still share the batch's budget and journal.
+// Wait returns an Input that starts no run and has no outcome. When the iterator of a
+// batch yields it, the yield returns only after every earlier input has been handled.
+// Use it to make later inputs from earlier outcomes, on one budget and one journal.
 func Wait() Input { return Input{wait: true} }
 
 // Outcome is the result of one input.

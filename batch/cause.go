@@ -27,7 +27,11 @@ type cause struct {
 
 var causes = []cause{
 	{"reprompts", hasError[*structout.UnexpectedModelBehaviorError], func(r *record) error {
-		return &structout.UnexpectedModelBehaviorError{Message: r.Error}
+		exhausted := &structout.UnexpectedModelBehaviorError{Message: r.Error}
+		if r.LastFailure != "" {
+			exhausted.Err = &structout.ToolRetryError{Retry: structout.RetryPrompt{Text: r.LastFailure}, Err: errors.New(r.LastFailure)}
+		}
+		return exhausted
 	}},
 	{"refusal", hasError[*structout.RefusalError], func(r *record) error { return &structout.RefusalError{Reason: r.Reason} }},
 	{"invalid", hasError[*structout.StructuredOutputParsingError], nil},

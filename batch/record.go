@@ -42,6 +42,8 @@ type record struct {
 	Causes   []string `json:"causes,omitempty"`
 	Reason   string   `json:"reason,omitempty"` // of a refusal
 	Progress progress `json:"progress,omitzero"`
+	// LastFailure says what was wrong with the last reply, if the re-prompts ran out.
+	LastFailure string `json:"last_failure,omitempty"`
 
 	// Model is what a model with no name called itself in its last reply.
 	Model  string     `json:"model,omitempty"`
@@ -113,6 +115,9 @@ func newRecord[T any](j *job[T]) *record {
 	r.Error, r.Causes = report.Shorten(j.Err.Error(), maxErrorBytes), causesOf(j.Err)
 	if refusal, ok := errors.AsType[*structout.RefusalError](j.Err); ok {
 		r.Reason = report.Shorten(secret.New().ErrorText(refusal.Reason), maxErrorBytes)
+	}
+	if retry, ok := errors.AsType[*structout.ToolRetryError](j.Err); ok && retry.Err != nil {
+		r.LastFailure = report.Shorten(secret.New().ErrorText(retry.Err.Error()), maxErrorBytes)
 	}
 	if r.Causes != nil {
 		r.Status = statusFailed

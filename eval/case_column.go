@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/structout/structout/internal/jsonschema/schemadoc"
 	"github.com/structout/structout/internal/text/coerce"
@@ -191,10 +189,6 @@ func (c *column) empty() *jsontree.Value {
 	return nil
 }
 
-var decimalComma = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^-?\d+,\d+$`)
-})
-
 // readCell returns a cell as a kind of value that c takes, or else as a string,
 // which the check of the case will name. It returns nil for an empty cell.
 func (c *column) readCell(cell string, delimiter rune) (*jsontree.Value, error) {
@@ -207,8 +201,8 @@ func (c *column) readCell(cell string, delimiter rune) (*jsontree.Value, error) 
 		if mayBeGrouped().MatchString(bare) && (c.isInteger || delimiter == ';' || strings.Contains(bare, ",")) {
 			return nil, errTwoReadings(bare)
 		}
-		if delimiter != ',' && decimalComma().MatchString(bare) {
-			bare = strings.Replace(bare, ",", ".", 1)
+		if c.kinds&jsontree.String == 0 {
+			bare = plainNumber(bare)
 		}
 	}
 	if lower := strings.ToLower(bare); c.kinds&jsontree.Bool != 0 && (lower == "true" || lower == "false") {

@@ -30,7 +30,7 @@ type csvTable struct {
 func csvCases(text string, schema *jsontree.Value, add addCase) error {
 	table, text, linesBefore := findHeader(text)
 	if table == nil {
-		return errors.New(`it is not JSON with one case on each line, a JSON array, or CSV with a header that has "prompt", "messages" or "source"`)
+		return errors.New(`it is not JSON with one case on each line, a JSON array, or CSV with a header that has "prompt", "messages" or "source"; in CSV, name the column that the model reads "prompt"`)
 	}
 	if err := table.planColumns(schemadoc.NewIndex(schema)); err != nil {
 		return atLine(linesBefore, err)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -41,7 +42,12 @@ func LoadCases[T any](path string, b *structout.Binding[T]) ([]Case[T], error) {
 		return nil, fmt.Errorf("eval: %w", err)
 	}
 	text, err := textfile.Read(path)
-	if err != nil {
+	switch {
+	case strings.HasPrefix(text, zipSignature):
+		return nil, fmt.Errorf("eval: %s is a workbook or another ZIP file: save the sheet as CSV in UTF-8", path)
+	case errors.Is(err, textfile.ErrEncoding) && strings.EqualFold(filepath.Ext(path), ".csv"):
+		return nil, fmt.Errorf(`eval: %w, which Excel calls "CSV UTF-8"`, err)
+	case err != nil:
 		return nil, fmt.Errorf("eval: %w", err)
 	}
 	var cases []Case[T]
@@ -66,6 +72,9 @@ func LoadCases[T any](path string, b *structout.Binding[T]) ([]Case[T], error) {
 	}
 	return cases, nil
 }
+
+// zipSignature starts a ZIP file, such as an .xlsx or an .ods.
+const zipSignature = "PK\x03\x04"
 
 // addCase takes the JSON of a case, and the line of the file on which it starts.
 type addCase func(line int, text string) error

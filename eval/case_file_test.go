@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
 
 	"github.com/structout/structout"
@@ -140,6 +141,47 @@ func TestCSVKeepsRemarks(t *testing.T) {
 	if err != nil || cases[0].Want != (Line{"tea", 1}) || string(cases[0].Meta) != `{"Remarks":"Checked"}` {
 		t.Errorf("got %+v, %v", cases, err)
 	}
+}
+
+func TestNumbersAsSpreadsheetsFormatThem(t *testing.T) {
+	for cell, want := range map[string]float64{
+		"12,5": 12.5, "0,125": 0.125, "1234,567": 1234.567, "-1,234.50": -1234.5, "1,234.567": 1234.567,
+		"1.234,50": 1234.5, "1.234,567": 1234.567, "1,234,567": 1234567, "1.234.567": 1234567,
+	} {
+		for _, delimiter := range []string{",", ";"} {
+			cases, err := eval.LoadCases[One[float64]](fileOf(t, "prompt"+delimiter+"v\n?"+delimiter+`"`+cell+`"`), nil)
+			if err != nil || cases[0].Want.V != want {
+				t.Errorf("%s after %q: got %+v, %v", cell, delimiter, cases, err)
+			}
+		}
+	}
+	for _, cell := range []string{"1,234", "1,23,4", "1.234.56", "12,34.5", "1,234,5"} {
+		_, err := eval.LoadCases[One[float64]](fileOf(t, "prompt;v\n?;"+cell), nil)
+		evaltest.ErrorSays(t, err, cell)
+	}
+	either, err := structout.BindSchema[map[string]any]([]byte(`{"properties":{"v":{"type":["number","string"]}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if cases, err := eval.LoadCases(fileOf(t, "prompt,v\n?,192.168.100.200"), either); err != nil || cases[0].Want["v"] != "192.168.100.200" {
+		t.Errorf("got %+v, %v", cases, err)
+	}
+}
+
+func TestErrorsSayHowToSaveASheet(t *testing.T) {
+	_, err := eval.LoadCases[One[time.Time]](fileOf(t, "prompt,v\n?,3/4/25"), nil)
+	evaltest.ErrorSays(t, err, `got "3/4/25": write it as 2025-03-14`)
+	_, err = eval.LoadCases[One[bool]](fileOf(t, "prompt,v\n?,WAHR"), nil)
+	evaltest.ErrorSays(t, err, `got "WAHR": write true or false`)
+	_, err = eval.LoadCases[Line](fileOf(t, "PK\x03\x04\x14\x00"), nil)
+	evaltest.ErrorSays(t, err, "is a workbook")
+
+	path := filepath.Join(t.TempDir(), "cases.CSV")
+	if err := os.WriteFile(path, []byte("prompt,want\n?,Caf\xe9"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err = eval.LoadCases[string](path, nil)
+	evaltest.ErrorSays(t, err, "line 2", `"CSV UTF-8"`)
 }
 
 func TestFaultsOfOtherFormatsAreNamed(t *testing.T) {

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/structout/structout/internal/reply"
 	"github.com/structout/structout/internal/text/coerce"
@@ -55,7 +53,7 @@ func readWantBy(want *jsontree.Value, contract *reply.Contract, v reflect.Value)
 		}
 	}
 	for _, issue := range o.Issues {
-		add(issue.Loc, issue.Msg)
+		add(issue.Loc, describeIssue(issue))
 	}
 	const maxShown = 10
 	for _, repair := range o.Repairs {
@@ -83,13 +81,22 @@ func checkRepair(want *jsontree.Value, repair report.Repair) error {
 	return fmt.Errorf("it fits only after the repair %q: write it as the schema has it", repair.Kind)
 }
 
-// mayBeGrouped matches a number whose one separator may mark decimals or thousands.
-var mayBeGrouped = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*$`)
-})
-
-func errTwoReadings(number string) error {
-	return fmt.Errorf("%q may have a decimal mark or a thousands separator: write it with no separator, or with more or fewer decimals", number)
+// describeIssue says what is wrong with a part of a wanted value. It quotes a string,
+// since a spreadsheet may save a cell in another form than it shows.
+func describeIssue(issue report.Issue) string {
+	if !strings.HasPrefix(issue.Input, `"`) {
+		return issue.Msg
+	}
+	text := issue.Msg + ", got " + report.Shorten(issue.Input, 80)
+	switch issue.Type {
+	case "date_parsing", "date_from_datetime_parsing":
+		return text + ": write it as 2025-03-14"
+	case "datetime_parsing", "datetime_from_date_parsing":
+		return text + ": write it as 2025-03-14T09:30:00Z"
+	case "bool_parsing":
+		return text + ": write true or false"
+	}
+	return text
 }
 
 // valueAt returns the part of v at loc, or nil. It passes over a step that v does

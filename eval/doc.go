@@ -61,7 +61,8 @@
 //     has no column.
 //
 // An empty cell leaves an optional field out. For a required field it is null, "" or
-// [], whichever the field takes first. 12,5 is 12.5, unless commas separate the
-// cells. 1,234 is an error, since the comma may separate thousands. So is 1.234 for
-// an integer, or between semicolons.
+// [], whichever the field takes first. A number may be written as 12,5, as 1,234.5
+// or as 1.234,5. But 1,234 is an error, since the comma may separate thousands or
+// decimals. So is 1.234 for an integer, or between semicolons. A date is written as
+// 2025-03-14.
 package eval

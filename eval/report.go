@@ -140,8 +140,10 @@ func newResult(name string, s score.Score, err error) *Result {
 func errorText(err error, secrets *secret.Redactor) string {
 	text := cmp.Or(err.Error(), "the run failed")
 	// A run that is out of re-prompts does not say what was wrong with its last reply.
-	if invalid, ok := errors.AsType[*structout.ValidationError](err); ok && !strings.Contains(text, invalid.Error()) {
-		text += "\n" + invalid.Error()
+	if retry, ok := errors.AsType[*structout.ToolRetryError](err); ok && retry.Err != nil {
+		if last := retry.Err.Error(); !strings.Contains(text, last) {
+			text += "\n" + last
+		}
 	}
 	return report.Shorten(secrets.ErrorText(text), maxTextBytes)
 }

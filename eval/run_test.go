@@ -154,6 +154,23 @@ func TestARateLimitLeavesACaseUnfinished(t *testing.T) {
 	}
 }
 
+func TestAFailureFromTheJournalKeepsItsCause(t *testing.T) {
+	cases := []eval.Case[int]{evaltest.CaseOf("", 1, `"lots"`)}
+	journal := eval.WithBatchOptions(batch.Journal(filepath.Join(t.TempDir(), "journal")))
+	for resumed := range 2 {
+		r, err := eval.Run(t.Context(), evaltest.Echo, structout.NativeOutput[int]{}, cases, journal)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r.Resumed != resumed || !strings.Contains(r.Results[0].Error, "Input should be a valid integer") {
+			t.Errorf("with %d from the journal: the error is %q", r.Resumed, r.Results[0].Error)
+		}
+		if says := strings.Contains(r.String(), "1 from the journal"); says != (resumed == 1) {
+			t.Errorf("got %v", r)
+		}
+	}
+}
+
 func TestAModelDoesNotGetTheScoreOfAnother(t *testing.T) {
 	wrong := chat.ModelFunc(func(context.Context, *chat.Request) (*chat.Response, error) { return new(fake.Text("0")), nil })
 	cases := []eval.Case[int]{evaltest.CaseOf("", 1, "1")}

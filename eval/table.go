@@ -19,8 +19,12 @@ func (r *Report) String() string {
 	if r.Name != "" {
 		text.WriteString(tally.Printable(r.Name) + ": ")
 	}
-	fmt.Fprintf(&text, "%d of %s exact (%s), %d on the first try, %d failed\n",
+	fmt.Fprintf(&text, "%d of %s exact (%s), %d on the first try, %d failed",
 		r.Exact, report.Plural(r.Cases, "case"), percent(r.exactShare()), r.FirstTry, r.Failed)
+	if r.Resumed > 0 {
+		fmt.Fprintf(&text, "; %d from the journal", r.Resumed)
+	}
+	text.WriteString("\n")
 	writeLines(&text, r.warnings())
 	rows := [][]string{{"field", "accuracy", "right", "wrong", "missed", "invented"}}
 	for _, place := range r.worstFirst() {

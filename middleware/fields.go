@@ -16,5 +16,5 @@ import (
 // if ctx does not come from a run.
 func FieldName(ctx context.Context, loc []any) string { return seam.FieldsFrom(ctx).Name(loc) }
 
-// FieldPath is like [FieldName], but keeps the indexes of lists, as in "rows.17.qty".
-func FieldPath(ctx context.Context, loc []any) string { return seam.FieldsFrom(ctx).Path(loc) }
+// fieldPath is like [FieldName], but keeps the indexes of lists, as in "rows.17.qty".
+func fieldPath(ctx context.Context, loc []any) string { return seam.FieldsFrom(ctx).Path(loc) }

@@ -156,7 +156,7 @@ func faultsIn(ctx context.Context, err error) (faults []string) {
 	if !finding.HasPlaces(err) {
 		return nil
 	}
-	found := finding.In(err, func(loc []any) string { return FieldPath(ctx, loc) })
+	found := finding.In(err, func(loc []any) string { return fieldPath(ctx, loc) })
 	for _, fault := range found[:min(len(found), maxListed)] {
 		faults = append(faults, cmp.Or(fault.Field, "the root")+": "+fault.Kind)
 	}

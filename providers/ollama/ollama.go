@@ -6,16 +6,24 @@
 //
 // A reply that fills the rest of the context ends with [chat.FinishLength].
 //
-// The profile has a format, with the schema in the instructions too. A run with tools
-// gets a tool instead, and so does Ollama's cloud, which ignores a format. These are
-// errors: a forced call, a format beside tools, a PDF, an image by URL, and an image
-// for a model that cannot see.
+// With strategies.Auto, the server enforces the schema as native structured output,
+// and the model also reads the schema in its instructions. In a run with tools, and
+// on Ollama's cloud, which enforces no schema, the model answers by a tool call
+// instead.
 //
-// The server passes a call's arguments through float64, so an integer of 2^53 or more
-// in them is an error. So is a fraction of over 15 digits, unless the schema asks for
-// a number and nine decimal places are left; a json.Number then has the precision of
-// a float64. A format keeps every digit. The server also drops a tool's bounds and
-// recursive references, which structout still checks.
+// A request is an error if Ollama cannot honour it: one that forces a tool call, has
+// both a Format and tools, or has a PDF, an image by URL, or an image for a model
+// that cannot see.
+//
+// # Tool calls
+//
+// Native output keeps every digit of a number, but the server rounds the arguments of
+// a tool call to float64. So an integer of 2^53 or more in them is an error. So is a
+// fraction of over 15 digits, unless the schema asks for a number and the rounding
+// leaves nine decimal places; a json.Number then has the precision of a float64.
+//
+// The server also drops the bounds and recursive references of a tool's schema.
+// structout still checks them.
 package ollama
 
 import (

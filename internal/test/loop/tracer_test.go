@@ -65,10 +65,10 @@ func TestAnAttemptSaysWhenItsStreamBegan(t *testing.T) {
 
 func TestAHookCanNameAPlaceWithoutTheModelsText(t *testing.T) {
 	loc := []any{"rows", 3, "stock", "a key of the model's"}
-	var names []string
+	var name string
 	hooks := structout.WithHooks(structout.Hooks{
 		AroundRun: func(ctx context.Context, _ chat.Request, next func(context.Context) (*structout.Result[any], error)) error {
-			names = []string{middleware.FieldName(ctx, loc), middleware.FieldPath(ctx, loc)}
+			name = middleware.FieldName(ctx, loc)
 			_, err := next(ctx)
 			return err
 		},
@@ -77,12 +77,12 @@ func TestAHookCanNameAPlaceWithoutTheModelsText(t *testing.T) {
 	if _, err := structout.Generate(t.Context(), testkit.Script(fake.Text(`{"rows":[]}`)), out, nil, hooks); err != nil {
 		t.Fatal(err)
 	}
-	testkit.WantSame(t, []string{"rows.*.stock.*", "rows.3.stock.*"}, names)
+	testkit.WantSame(t, "rows.*.stock.*", name)
 
 	// A run that could not be prepared has no schemas, and nor has a context of no run.
 	_, err := structout.Generate(t.Context(), nil, out, nil, hooks)
 	testkit.WantErrorWith(t, err, "the model is nil")
-	testkit.WantSame(t, []string{"", ""}, names)
+	testkit.WantSame(t, "", name)
 	testkit.WantSame(t, "", middleware.FieldName(t.Context(), loc))
 }
 
