@@ -61,12 +61,20 @@ func isKeyword(key string) bool {
 	return strings.HasPrefix(key, "$") || schemadoc.Constrains(key) || slices.Contains(schemadoc.Annotations, key) || key == "definitions"
 }
 
-// mayBeEcho is a quick test, by the first key alone. If it is false, json is no echo.
+// mayBeEcho is a quick test. If it is false, json is no echo.
 func (c echoChecker) mayBeEcho(json string) bool {
 	if !c.form.Repair || !strings.HasPrefix(json, "{") {
 		return false
 	}
 	if c.usualStart != "" && strings.HasPrefix(json[jsontree.SkipSpace(json, 1):], c.usualStart) {
+		return false
+	}
+	if len(json) > c.maxEchoSize() {
+		return false
+	}
+	// An answer may well start with "title" or "type", but seldom has these too.
+	hasDollarKey := strings.IndexByte(json, '$') >= 0 && strings.Contains(json, `"$`)
+	if !c.form.Outline().Open && !hasDollarKey && !strings.Contains(json, `properties"`) {
 		return false
 	}
 	first := jsontree.FirstKey(json)
@@ -77,12 +85,6 @@ func (c echoChecker) mayBeEcho(json string) bool {
 // schema.
 func (c echoChecker) isEcho(json string) bool {
 	outline := c.form.Outline()
-	if len(json) > c.maxEchoSize() {
-		return false
-	}
-	if !outline.Open && !strings.Contains(json, `properties"`) && !strings.Contains(json, `"$`) {
-		return false
-	}
 	v := jsontree.Tree(json)
 	if !outline.Open && v.Get("$schema") != nil && v.Get("type") != nil &&
 		!slices.ContainsFunc(v.Members, func(m jsontree.Member) bool { return outline.Has(m.Key) }) {

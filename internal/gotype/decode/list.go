@@ -98,7 +98,7 @@ func (d *decoder) addItem(f *frame, n *plan.Node, v reflect.Value) bool {
 		d.tooLongAlready(f, n)
 	}
 	if f.index == v.Cap() {
-		more := max(f.index, 4, d.numbersAhead(n))
+		more := max(f.index, 4, d.itemsAhead(f, n))
 		if !d.chargeMemory(uintptr(more) / 2 * n.Elem.Type.Size()) { // about half of it will be used
 			return false
 		}
@@ -108,18 +108,21 @@ func (d *decoder) addItem(f *frame, n *plan.Node, v reflect.Value) bool {
 	return true
 }
 
-// numbersAhead returns about how many items are left in the list n, if they are
-// numbers, whose commas are quick to count. Otherwise it returns 0.
-func (d *decoder) numbersAhead(n *plan.Node) int {
-	const window = 1 << 10
-	if (n.Elem.Kind != plan.Int && n.Elem.Kind != plan.Float) || d.stream.active {
-		return 0
+// itemsAhead estimates how many items are left in the list f, so that its slice need not
+// grow many times. It returns 0 if it cannot tell.
+func (d *decoder) itemsAhead(f *frame, n *plan.Node) int {
+	const window, minSample, maxGrowth, maxBytes = 1 << 10, 8, 16, 256 << 10
+	switch isOutermost := d.depth == 1 || (d.depth == 2 && d.frames[0].isObject && d.frames[0].fields != nil); {
+	case d.stream.active:
+	case isOutermost && f.index >= minSample:
+		// Such a list mostly runs to the end of the text, with items like those so far.
+		items := (len(d.text) - d.pos) / ((d.pos - f.start) / f.index)
+		return min(items+items/8, maxGrowth*f.index, maxBytes/max(int(n.Elem.Type.Size()), 1))
+	case n.Elem.Kind == plan.Int || n.Elem.Kind == plan.Float:
+		numbers, _, _ := strings.Cut(d.text[d.pos:min(d.pos+window, len(d.text))], "]")
+		return strings.Count(numbers, ",") + 1
 	}
-	ahead := d.text[d.pos:min(d.pos+window, len(d.text))]
-	if end := strings.IndexByte(ahead, ']'); end >= 0 {
-		ahead = ahead[:end]
-	}
-	return strings.Count(ahead, ",") + 1
+	return 0
 }
 
 // tooLongAlready reports, in a stream, a list that is too long before it has ended.

@@ -28,7 +28,7 @@ func (d *decoder) dictionary(n *plan.Node, v reflect.Value) bool {
 	case !resumed:
 		v.Set(reflect.MakeMap(n.Type))
 		f.fields, f.mapFrame = nil, mapFrame{}
-		if isQuickMap(n) && !d.stream.active && !d.quickEntries(f, n, v) {
+		if !d.stream.active && !d.quickEntries(f, n, v) {
 			return false
 		}
 	case d.stream.shared:
@@ -73,9 +73,13 @@ func (d *decoder) entryKey(f *frame, n *plan.Node, v reflect.Value) bool {
 	f.entryKey.SetZero()
 	f.entryValue.SetZero()
 	mark, streaming := d.issues, d.stream.active
-	d.pos, d.stream.active = start, false
-	ok = d.value(n.Key, f.entryKey)
-	d.pos, d.stream.active = f.pos, streaming
+	if isPlainKey(n.Key) && lengthFits(n.Key, key) {
+		f.entryKey.SetString(key)
+	} else {
+		d.pos, d.stream.active = start, false
+		ok = d.value(n.Key, f.entryKey)
+		d.pos, d.stream.active = f.pos, streaming
+	}
 	f.keyOK = d.issues == mark
 	f.repeated = d.stream.active && v.MapIndex(f.entryKey).IsValid()
 	for i := mark; i < len(d.report.Issues); i++ {

@@ -11,45 +11,47 @@ import (
 	"github.com/structout/structout/internal/text/jsontree"
 )
 
-// Most of a reply is runs of plain scalars that fit, in the order of the fields.
+// Most of a reply is runs of plain scalars that fit, in a struct, a list or a map.
 // This file reads such a run in one loop. It stops before anything else, and
 // leaves that to the general code, so it never reports anything.
 
 // quickMembers reads on in the struct v while its members are quick scalars.
 func (d *decoder) quickMembers(f *frame, v reflect.Value) {
-	text, fields, end, last := d.text, f.fields, d.pos, f.field
-	count, needsComma := 0, f.count > 0
-	for ; uint(end) < uint(len(text)) && needsComma == (text[end] == ','); needsComma = true {
-		pos := end
-		if needsComma {
+	// The state stays in d and f, since local copies would be saved around every call.
+	for {
+		pos := d.pos
+		if f.count > 0 {
+			if ascii.At(d.text, pos) != ',' {
+				return
+			}
 			pos++
 		}
-		pos = skipSpace(text, pos)
-		i := last + 1
-		if uint(i) >= uint(len(fields)) || !strings.HasPrefix(text[pos:], fields[i].Token) {
-			if i = fieldAt(fields, text[pos:]); i < 0 {
-				break
+		pos = skipSpace(d.text, pos)
+		i := f.field + 1
+		if uint(i) >= uint(len(f.fields)) || !strings.HasPrefix(d.text[pos:], f.fields[i].Token) {
+			if i = fieldAt(f.fields, d.text[pos:]); i < 0 {
+				return
 			}
 		}
-		field, seen, bit := &fields[i], &f.seen[i>>6], uint64(1)<<(i&63)
-		if len(field.Index) != 1 || *seen&bit != 0 {
-			break
+		field := &f.fields[i]
+		if len(field.Index) != 1 || f.has(i) {
+			return
 		}
-		if n := field.Node; isQuick(n) {
-			pos = quickScalar(n, v.Field(field.Index[0]), text, pos+len(field.Token))
-		} else if isQuickPointer(n) {
-			pos = quickPointer(n, v.Field(field.Index[0]), text, pos+len(field.Token))
-		} else {
-			break
+		switch pos += len(field.Token); {
+		case isQuick(field.Node):
+			pos = quickScalar(field.Node, v.Field(field.Index[0]), d.text, pos)
+		case isQuickPointer(field.Node):
+			pos = quickPointer(field.Node, v.Field(field.Index[0]), d.text, pos)
+		default:
+			return
 		}
 		if pos == 0 {
-			break
+			return
 		}
-		*seen |= bit
-		end, last = pos, i
-		count++
+		f.add(i)
+		d.pos, f.field = pos, i
+		f.count++
 	}
-	d.pos, f.field, f.count, f.found = end, last, f.count+count, f.found+count
 }
 
 // fieldAt returns the index of the field whose token starts text, or -1. It gives up
@@ -84,51 +86,58 @@ func (d *decoder) quickItems(f *frame, n *plan.Node, v reflect.Value) {
 	v.SetLen(f.count)
 }
 
-// entryScratch holds the key and the value that quickEntries stores in a map. They are
-// kept from one map to the next, and are zero in between.
+// entryScratch holds a value between quickScalar and its map. A local variable
+// would be allocated for each map.
 type entryScratch struct {
-	key    reflect.Value
-	values [plan.Bool + 1]reflect.Value // by the kind of their node
+	string string
+	int    int
+	float  float64
+	bool   bool
 }
 
-// reuse returns the value in slot, which it first replaces unless it is of type t.
-func reuse(slot *reflect.Value, t reflect.Type) reflect.Value {
-	if !slot.IsValid() || slot.Type() != t {
-		*slot = reflect.New(t).Elem()
-	}
-	return *slot
-}
-
-// isQuickMap reports whether n is a map from strings, each of one spelling, to quick scalars.
-func isQuickMap(n *plan.Node) bool {
-	return n.Key.Kind == plan.String && isQuick(n.Key) && !n.Key.NeedsFullCheck && isQuick(n.Elem)
-}
-
-// quickEntries reads the first entries of the map v, while they fit. It returns false
-// if reading cannot go on, since a key is repeated or memory is used up.
+// quickEntries reads the first entries of the map v while they are quick scalars, if v is of
+// a usual type. It returns false if reading cannot go on: a key is repeated, or memory is used up.
 func (d *decoder) quickEntries(f *frame, n *plan.Node, v reflect.Value) (ok bool) {
-	key, value := reuse(&d.scratch.key, n.Key.Type), reuse(&d.scratch.values[n.Elem.Kind], n.Elem.Type)
-	text, pos := d.text, d.pos
-	for ok = true; ok; pos++ {
-		if pos = quickScalar(n.Key, key, text, pos); pos == 0 || ascii.At(text, pos) != ':' {
-			break
+	if !isPlainKey(n.Key) || !isQuick(n.Elem) {
+		return true
+	}
+	switch m := v.Interface().(type) {
+	case map[string]string:
+		return quickEntriesOf(d, f, n, m, &d.scratch.string)
+	case map[string]int:
+		return quickEntriesOf(d, f, n, m, &d.scratch.int)
+	case map[string]float64:
+		return quickEntriesOf(d, f, n, m, &d.scratch.float)
+	case map[string]bool:
+		return quickEntriesOf(d, f, n, m, &d.scratch.bool)
+	}
+	return true
+}
+
+func quickEntriesOf[V any](d *decoder, f *frame, n *plan.Node, m map[string]V, scratch *V) (ok bool) {
+	value, size := reflect.ValueOf(scratch).Elem(), n.Elem.Type.Size()
+	for text, pos := d.text, d.pos; ; pos++ {
+		if pos = skipSpace(text, pos); ascii.At(text, pos) != '"' {
+			return true
 		}
-		value.SetZero()
-		if pos = quickScalar(n.Elem, value, text, pos+1); pos == 0 {
-			break
+		key, end := jsontree.ReadString(text, pos+1)
+		if end == 0 || ascii.At(text, end) != ':' || !lengthFits(n.Key, key) {
+			return true
 		}
-		v.SetMapIndex(key, value)
+		if pos = quickScalar(n.Elem, value, text, end+1); pos == 0 {
+			return true
+		}
+		m[key], *scratch = *scratch, *new(V)
 		d.pos = pos
 		f.count++
-		ok = v.Len() == f.count && d.chargeMemory(n.Elem.Type.Size())
-		if ascii.At(text, pos) != ',' {
-			break
+		if ok = len(m) == f.count && d.chargeMemory(size); !ok || ascii.At(text, pos) != ',' {
+			return ok
 		}
 	}
-	key.SetZero()
-	value.SetZero()
-	return ok
 }
+
+// isPlainKey reports whether n is a string that any text of the right length fits as it is.
+func isPlainKey(n *plan.Node) bool { return n.Kind == plan.String && !n.Checked && !n.NeedsFullCheck }
 
 // isQuick reports whether n is a string, a number or a boolean with no checks beyond its limits.
 func isQuick(n *plan.Node) bool { return n.Kind <= plan.Bool && !n.Checked }

@@ -42,7 +42,7 @@ func (d *decoder) anyValue() (value any, ok bool) {
 	if d.pos = jsontree.ScalarEnd(d.text, start); d.pos == start {
 		return nil, false
 	}
-	return jsontree.DecodeAny(d.text[start:d.pos]), true
+	return jsontree.DecodeWord(d.text[start:d.pos]), true
 }
 
 func (d *decoder) anyObject() (value any, ok bool) {

@@ -80,10 +80,17 @@ func Unquote(value string) (text string, ok bool) {
 	return Unescape(value[1 : len(value)-1]), true
 }
 
-// DecodeAny returns value as encoding/json decodes it with UseNumber.
-func DecodeAny(value string) any {
-	r := textReader{text: value}
-	return r.any()
+// DecodeWord returns a number, true, false or null as encoding/json decodes it with UseNumber.
+func DecodeWord(word string) any {
+	switch kind := KindOf(word[0]); {
+	case kind == Null:
+		return nil
+	case kind == Bool:
+		return word == "true"
+	case len(word) == 1:
+		return digits[word[0]-'0']
+	}
+	return json.Number(word)
 }
 
 // A textReader walks valid JSON in place.
@@ -119,37 +126,6 @@ func (r *textReader) skip() string {
 	scanner.Advance(r.text)
 	r.pos = scanner.Pos
 	return r.text[start:r.pos]
-}
-
-func (r *textReader) any() any {
-	switch KindOf(r.text[r.pos]) {
-	case Array:
-		items := []any{}
-		for r.more() {
-			items = append(items, r.any())
-		}
-		return items
-	case Object:
-		members := map[string]any{}
-		for r.more() {
-			key := r.key()
-			members[key] = r.any()
-		}
-		return members
-	case String:
-		text, _ := Unquote(r.skip())
-		return text
-	case Bool:
-		return r.skip() == "true"
-	case Number:
-		number := r.skip()
-		if len(number) == 1 {
-			return digits[number[0]-'0']
-		}
-		return json.Number(number)
-	}
-	r.skip()
-	return nil
 }
 
 // digits holds the numbers of one digit as interface values. To allocate each would take

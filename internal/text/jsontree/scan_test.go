@@ -77,7 +77,7 @@ func FuzzScanner(f *testing.F) {
 			return // encoding/json replaces bad Unicode, which Skip refuses
 		}
 		tree := Tree(text)
-		for name, got := range map[string]any{"Any": tree.Any(), "JSON": standard(t, tree.JSON()), "DecodeAny": DecodeAny(text)} {
+		for name, got := range map[string]any{"Any": tree.Any(), "JSON": standard(t, tree.JSON())} {
 			if !reflect.DeepEqual(got, want) {
 				t.Fatalf("%s gives %v, want %v", name, got, want)
 			}

@@ -1,9 +1,7 @@
 package jsontree
 
 import (
-	"encoding/binary"
 	"strings"
-	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -32,9 +30,12 @@ func StringEnd(s string, i int) (end int, escaped bool) {
 	return end, end > firstEscape
 }
 
+// isValid is [utf8.ValidString], but is several times quicker on Chinese and Japanese.
+func isValid(s string) bool { return utf8.ValidString(s[commonPrefixLen(s):]) }
+
 // validLen returns the length of the longest prefix of s that is valid UTF-8.
 func validLen(s string) int {
-	if utf8.ValidString(s) {
+	if isValid(s) {
 		return len(s)
 	}
 	for i := 0; ; {
@@ -50,86 +51,29 @@ func validLen(s string) int {
 // its closing quote. If the string is not clean, end is 0. Unless it has an escape, text
 // shares the memory of s.
 func ReadString(s string, i int) (text string, end int) {
-	end, seen := nextSpecial(s, i)
+	for end = i; end+wordSize <= len(s); end += wordSize { // as PlainEnd, without the call
+		w := loadWord(s, end)
+		if matches := matchSpecial(w) | w&highBits; matches != 0 {
+			if end += firstMatch(matches); s[end] == '"' {
+				return s[i:end], end + 1
+			}
+			break
+		}
+	}
+	return readRest(s, i, end)
+}
+
+// readRest is ReadString for a string whose content is plain from i up to plainEnd.
+func readRest(s string, i, plainEnd int) (text string, end int) {
+	end, seen := nextSpecial(s, plainEnd)
 	text = s[i:end]
 	if ascii.At(s, end) == '\\' {
 		text, end, seen = unescape(s, i)
 	}
-	if ascii.At(s, end) != '"' || (seen&highBits != 0 && !utf8.ValidString(text)) {
+	if ascii.At(s, end) != '"' || (seen&highBits != 0 && !isValid(text[plainEnd-i:])) {
 		return "", 0
 	}
 	return text, end + 1
-}
-
-// A scratch holds text while it is unescaped, since its length is known only at its end.
-type scratch [64 << 10]byte
-
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
-
-// unescape returns the text of the string content from i up to end, where there is a quote,
-// a control character, a bad escape or the end of s. If it has copied a byte outside ASCII,
-// which it does not check, seen has one of highBits.
-func unescape(s string, i int) (text string, end int, seen uint64) {
-	buf := scratches.Get().(*scratch)
-	var parts []string // of a text that is longer than buf
-	for {
-		size, end, more := buf.fill(s, i)
-		text, i, seen = string(buf[:size]), end, seen|more
-		if size <= maxFill {
-			break
-		}
-		parts = append(parts, text)
-	}
-	scratches.Put(buf)
-	if parts != nil {
-		text = strings.Join(append(parts, text), "")
-	}
-	return text, i, seen
-}
-
-// maxFill is the most that a scratch may hold and still have room for a word and a character.
-const maxFill = len(scratch{}) - wordSize - utf8.UTFMax
-
-// fill is [unescape] into the first size bytes of buf. It also stops once size is over maxFill.
-func (buf *scratch) fill(s string, i int) (size, end int, seen uint64) {
-	for uint(size) <= uint(maxFill) {
-		if i+wordSize+1 < len(s) {
-			// All eight bytes are copied, and those from a special one on are then overwritten.
-			w := loadWord(s, i)
-			binary.LittleEndian.PutUint64(buf[size:], w)
-			seen |= w
-			matches := matchSpecial(w)
-			if matches == 0 {
-				i, size = i+wordSize, size+wordSize
-				continue
-			}
-			i, size = i+firstMatch(matches), size+firstMatch(matches)
-		} else if i < len(s) && !isSpecial(s[i]) {
-			buf[size], seen = s[i], seen|uint64(s[i])
-			i, size = i+1, size+1
-			continue
-		}
-		if ascii.At(s, i) != '\\' {
-			break
-		}
-		if c := shortEscapes[ascii.At(s, i+1)]; c != 0 {
-			buf[size] = c
-			i, size = i+2, size+1
-			continue
-		}
-		if strings.HasPrefix(s[i:], `\u`) && i+6 <= len(s) { // as ReadEscape, without the call
-			if r := hexRune(s[i+2 : i+6]); utf8.ValidRune(r) {
-				i, size = i+6, size+utf8.EncodeRune(buf[size:], r)
-				continue
-			}
-		}
-		r, escapeSize := ReadEscape(s[i:])
-		if escapeSize <= 0 {
-			break
-		}
-		i, size = i+escapeSize, size+utf8.EncodeRune(buf[size:], r)
-	}
-	return size, i, seen
 }
 
 // QuoteEnd returns the index of the quote that closes the string whose content is at i,
@@ -213,39 +157,6 @@ var hexValues = func() (values [256]int8) {
 	}
 	return values
 }()
-
-// Unescape returns the text that the content of a valid JSON string stands for.
-// Content with no escape is returned as it is, and so shares its memory.
-func Unescape(content string) string {
-	if strings.IndexByte(content, '\\') < 0 {
-		return content
-	}
-	if text, end, _ := unescape(content, 0); end == len(content) {
-		return text
-	}
-	var text strings.Builder // for a lone surrogate
-	text.Grow(len(content))
-	WriteUnescaped(&text, content)
-	return text.String()
-}
-
-// WriteUnescaped appends what [Unescape] returns to text.
-func WriteUnescaped(text *strings.Builder, content string) {
-	for {
-		i := strings.IndexByte(content, '\\')
-		if i < 0 {
-			text.WriteString(content)
-			return
-		}
-		text.WriteString(content[:i])
-		r, size := ReadEscape(content[i:])
-		if size <= 0 {
-			r, size = utf8.RuneError, min(6, len(content)-i)
-		}
-		text.WriteRune(r)
-		content = content[i+size:]
-	}
-}
 
 // Quote returns s as a JSON string.
 func Quote(s string) string { return string(AppendQuoted(nil, s)) }

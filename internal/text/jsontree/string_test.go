@@ -3,7 +3,6 @@ package jsontree
 import (
 	"encoding/json"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -50,19 +49,20 @@ func checkStringReaders(t *testing.T, s string) {
 	if got, found := QuoteEnd(s, 0); got != end || !found {
 		t.Fatalf("QuoteEnd(%q) = %d, %t; want %d", s, got, found, end)
 	}
-	// The second half of a surrogate pair is yielded too.
-	got := slices.DeleteFunc(slices.Collect(Escapes(s, 0)), func(i int) bool {
-		_, size := ReadEscape(s[i:])
-		return s[i] == '\\' && size == EscapeLoneSurrogate
-	})
-	if !slices.Equal(got, append(escapes, end)) {
-		t.Fatalf("Escapes(%q) = %v; want %v and %d", s, got, escapes, end)
+	var marks uint64
+	for i := range min(len(s), BlockSize) {
+		if s[i] == '"' || s[i] == '\\' {
+			marks |= 1 << i
+		}
+	}
+	if got := Marks(s); got != marks {
+		t.Fatalf("Marks(%q) = %b, want %b", s, got, marks)
 	}
 }
 
 var (
-	cleanParts = []string{"a", " ", "#", "]", "plain words", "é", "中文", "🌿", "\x7f", `\n`, `\"`, `\\`, `\/`, `\u003c`, `\u0000`, `\u4E2d`, `\ud83c\udf3f`}
-	badParts   = []string{"\n", "\x00", "\xff", "\xe4", "\xb8\xad", "\xed\xa0\x80", `\x`, `\u12`, `\ud83c`, `\udf3f`, `\`}
+	cleanParts = []string{"a", " ", "#", "]", "plain words", "é", "中文", "한ก¢ܜ", "🌿", "\x7f", `\n`, `\"`, `\\`, `\/`, `\u003c`, `\u0000`, `\u4E2d`, `\ud83c\udf3f`}
+	badParts   = []string{"\n", "\x00", "\xff", "\xe4", "\xb8\xad", "\xed\xa0\x80", "\xe0\x80\x80", `\x`, `\u12`, `\ud83c`, `\udf3f`, `\`}
 )
 
 func TestStringReadersAgreeWithEncodingJSON(t *testing.T) {

@@ -1,7 +1,6 @@
 package jsontree
 
 import (
-	"iter"
 	"math/bits"
 	"unicode/utf8"
 )
@@ -66,35 +65,56 @@ func nextSpecial(s string, i int) (end int, seen uint64) {
 	return i, seen
 }
 
-// blockSize is how many bytes one word can have a bit for.
-const blockSize = 64
-
-// specialsIn returns a bit for each special byte in the block that starts s, and perhaps for
-// some other bytes.
-func specialsIn(s string) (found uint64) {
-	const gather = 0x0002040810204081 // a product with it has all the high bits in its top byte
-	i := 0
-	for ; i < blockSize && i+wordSize <= len(s); i += wordSize {
-		found |= matchSpecial(loadWord(s, i)) * gather >> 56 << (i & 63)
-	}
-	return found | ^uint64(0)<<i // the last few bytes are left to the caller
-}
-
-// Escapes yields the index of each escape from i on in a valid string, and then that of its
-// closing quote. Where escapes are dense, it is far quicker than a search for each.
-func Escapes(s string, i int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		next := i // the bytes before it belong to an escape that has been yielded
-		for ; i < len(s); i += blockSize {
-			for found := specialsIn(s[i:]); found != 0; found &= found - 1 {
-				at := i + bits.TrailingZeros64(found)
-				if at < next || (s[at] != '\\' && s[at] != '"') {
-					continue
-				}
-				if next = at + 2; !yield(at) || s[at] == '"' {
-					return
-				}
-			}
+// commonPrefixLen returns the length of a prefix of s that has only ASCII and the
+// usual characters of three bytes, and so is valid UTF-8.
+func commonPrefixLen(s string) (i int) {
+	for i+wordSize <= len(s) {
+		switch w := loadWord(s, i); {
+		case w&utf8.RuneSelf == 0:
+			i += firstMatch(w & highBits)
+		case !startsWithThreeBytes(w):
+			return i
+		case startsWithThreeBytes(w >> 24):
+			i += 6
+		default:
+			i += 3
 		}
 	}
+	return i
+}
+
+// startsWithThreeBytes reports whether w starts with the bytes 1110xxxx 10xxxxxx 10xxxxxx.
+// It leaves out the first bytes E0 and ED, after which not all such bytes are valid.
+func startsWithThreeBytes(w uint64) bool {
+	return w&0xc0c0f0 == 0x8080e0 && byte(w) != 0xe0 && byte(w) != 0xed
+}
+
+// BlockSize is how many bytes [Marks] looks at.
+const BlockSize = 64
+
+// Marks returns a bit for each quote and backslash among the first [BlockSize] bytes of s, the
+// first byte's lowest. Where escapes are dense, that is far quicker than a search for each.
+func Marks(s string) (marks uint64) {
+	if len(s) < BlockSize {
+		i := 0
+		for ; i+wordSize <= len(s); i += wordSize {
+			marks |= marksIn(loadWord(s, i)) << i
+		}
+		for ; i < len(s); i++ {
+			marks |= marksIn(uint64(s[i])) << i
+		}
+		return marks
+	}
+	s = s[:BlockSize]
+	return marksIn(loadWord(s, 0)) | marksIn(loadWord(s, 8))<<8 | marksIn(loadWord(s, 16))<<16 | marksIn(loadWord(s, 24))<<24 |
+		marksIn(loadWord(s, 32))<<32 | marksIn(loadWord(s, 40))<<40 | marksIn(loadWord(s, 48))<<48 | marksIn(loadWord(s, 56))<<56
+}
+
+// marksIn is [Marks] for one word.
+func marksIn(w uint64) uint64 {
+	const gather = 0x0002040810204081 // a product with it has all the high bits in its top byte
+	// To add 127 to seven bits sets the high bit unless they are zero, and never carries.
+	low := w &^ highBits
+	others := ((low ^ ones*'"') + ones*127) & ((low ^ ones*'\\') + ones*127)
+	return (highBits &^ (others | w)) * gather >> 56
 }

@@ -2,6 +2,7 @@ package prose
 
 import (
 	"math"
+	"math/bits"
 	"strings"
 
 	"github.com/structout/structout/internal/text/ascii"
@@ -44,7 +45,7 @@ func scanStrings(json string) (damage *Error, needsRepairer bool) {
 			continue
 		}
 		start := strings.LastIndexByte(json[:first], '"')
-		needsRepairer = needsRepairer || (found.mayBeLiteral && hasSecondReading(json[start+1:]))
+		needsRepairer = needsRepairer || (found.mayBeLiteral && hasSecondReading(json[start+1:pos]))
 		if damage == nil {
 			damage = findDamage(json[start+1:end], start, keys.keyBefore(start, end), found)
 		}
@@ -69,29 +70,44 @@ type signs struct {
 // scanEscapes takes a quick look at each escape of a string from i on. It also
 // returns the index of the closing quote.
 func scanEscapes(json string, i int) (found signs, end int) {
-	for end = range jsontree.Escapes(json, i) {
-		if json[end] == '"' {
-			break
-		}
-		switch letter := json[end+1]; {
-		case letter == 'u':
-			if json[end+4] == '3' && json[end+3] == '0' {
-				found.mayHaveTag = true
-			} else if json[end+2] == '0' && isRareControl(json[end:]) {
-				found.hasControl = true
+	for ; i < len(json); i += jsontree.BlockSize {
+		for marks := jsontree.Marks(json[i:]); marks != 0; {
+			offset := bits.TrailingZeros64(marks)
+			at := i + offset
+			if json[at] == '"' {
+				return found, at
 			}
-		case ascii.IsLetter(letter) && (ascii.IsLetter(json[end+2]) || letter == 'b'):
-			found.mayBeLiteral = found.mayBeLiteral || mayBeLiteral(json[:end], letter, json[end+2:])
+			marks &^= 3 << (offset & 63) // the second byte of an escape may be a mark too
+			if offset == jsontree.BlockSize-1 {
+				i++
+			}
+			switch escape := json[at : at+3]; {
+			case escape[1] == 'u':
+				if escape[2] == '0' {
+					found.noteCode(json[at:])
+				}
+			case (ascii.IsLetter(escape[1]) && ascii.IsLetter(escape[2])) || escape[1] == 'b':
+				found.mayBeLiteral = found.mayBeLiteral || mayBeLiteral(json[:at], escape[1], json[at+2:])
+			}
 		}
 	}
-	return found, end
+	return found, len(json)
 }
 
-// hasSecondReading reports whether the string whose content starts s has an escape
-// that a Repairer would take for a literal backslash, or be unsure of.
+// noteCode records the signs of the \u escape that starts s.
+func (found *signs) noteCode(s string) {
+	if strings.HasPrefix(s, `\u003`) {
+		found.mayHaveTag = true
+	} else if isRareControl(s) {
+		found.hasControl = true
+	}
+}
+
+// hasSecondReading reports whether the content of a string, with its closing quote, has an
+// escape that a Repairer would take for a literal backslash, or be unsure of.
 func hasSecondReading(s string) bool {
-	for i := range jsontree.Escapes(s, 0) {
-		if s[i] == '"' || !isControlLetter(s[i+1]) || !mayBeLiteral(s[:i], s[i+1], s[i+2:]) {
+	for i := indexFrom(s, 0, '\\'); i < len(s); i = indexFrom(s, i+2, '\\') {
+		if !isControlLetter(s[i+1]) || !mayBeLiteral(s[:i], s[i+1], s[i+2:]) {
 			continue
 		}
 		if use := controlUse(s[:i], s[i:], '"'); use == useLiteral || use == useUnclear || use == useUnknown {

@@ -127,14 +127,33 @@ func containsAny(s string, parts ...string) bool {
 	return false
 }
 
+// containsPart is [strings.Contains], but searches for the rarest byte of part, not for its first.
+func containsPart(s, part string, rarest byte) bool {
+	offset := strings.IndexByte(part, rarest)
+	for len(s) >= len(part) {
+		i := strings.IndexByte(s[offset:], rarest)
+		if i < 0 || i+len(part) > len(s) {
+			return false
+		}
+		if last := len(part) - 1; s[i+last] == part[last] && s[i:i+len(part)] == part {
+			return true
+		}
+		s = s[i+1:]
+	}
+	return false
+}
+
 // mayNameCall is a quick test for whether content may have a call's tag, or one that closes
 // key. It saves the walk over the tags of ordinary HTML.
 func mayNameCall(content, key string) bool {
-	// Every call tag and token has one of these. A search is quick if it starts with a rare byte.
-	if containsAny(content, "voke", "function", "meter", "|", "｜") {
+	// Every call tag and token has one of these.
+	if containsPart(content, "voke", 'k') || containsPart(content, "function", 'f') || containsPart(content, "meter", 'm') {
 		return true
 	}
 	if i := strings.IndexByte(content, '_'); i >= 0 && containsAny(content[i:], "_key", "_value", "_call", "_use") {
+		return true
+	}
+	if strings.IndexByte(content, '|') >= 0 || containsPart(content, "｜", "｜"[2]) {
 		return true
 	}
 	const window = 256 // for the arguments that follow; to search all of it would slow ordinary HTML
