@@ -10,7 +10,8 @@
 // [StreamFinder] uses the same scanner on a reply that is still arriving.
 //
 // A [Repairer] rewrites one value as valid JSON, or says why it cannot. Start at
-// repairer.go. The backslash files decide whether the \t in "\times" is a tab.
+// repairer.go; repairer_run.go is its hot loop. The backslash files decide whether the
+// \t in "\times" is a tab.
 //
 // [CheckStrings] looks into valid JSON for strings that are probably not what the
 // model meant. Start at damage.go.
