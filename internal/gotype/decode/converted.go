@@ -1,11 +1,13 @@
 package decode
 
 import (
+	"math"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/structout/structout/internal/gotype/plan"
+	"github.com/structout/structout/internal/text/ascii"
 	"github.com/structout/structout/internal/text/coerce"
 	"github.com/structout/structout/internal/text/jsontree"
 )
@@ -58,18 +60,53 @@ func (d *decoder) converted(n *plan.Node, v reflect.Value) bool {
 // convert is converted for a value in the usual form.
 func (d *decoder) convert(n *plan.Node, v reflect.Value) bool {
 	start, mark := d.pos, d.issues
-	var wire reflect.Value
-	if n.Known && n.Elem.Kind == plan.Decimal && !n.Elem.Checked { // nothing keeps this wire value
-		wire = reuse(&d.decimal, n.Elem.Type)
-		defer wire.SetZero()
-	} else {
-		wire = reflect.New(n.Elem.Type).Elem()
+	if n.Known && n.Elem.Kind == plan.Decimal && !n.Elem.Checked {
+		return d.convertDecimal(n, v)
 	}
+	wire := reflect.New(n.Elem.Type).Elem()
 	ok := d.value(n.Elem, wire)
 	if ok && d.issues == mark {
 		d.userMethod(n, d.text[start:d.pos], func() error { return n.Store(wire, v) })
 	}
 	return ok && d.err == nil
+}
+
+// convertDecimal is convert for a decimal that has no checks, so that nothing keeps its wire value.
+func (d *decoder) convertDecimal(n *plan.Node, v reflect.Value) bool {
+	start, mark, ok := d.pos, d.issues, true
+	wire := reuse(&d.decimal, n.Elem.Type)
+	if number, end := plainDecimal(n.Elem, d.text, start); end > 0 && exactDecimal(n.Elem, wire, number) == noProblem {
+		d.pos = end
+	} else {
+		ok = d.value(n.Elem, wire)
+	}
+	if ok && d.issues == mark {
+		d.userMethod(n, d.text[start:d.pos], func() error { return n.Store(wire, v) })
+	}
+	wire.SetZero()
+	return ok && d.err == nil
+}
+
+// plainDecimal returns the JSON number at pos, bare or in a string, and the end of that value.
+// end is 0 for any other value, and if n has rules for the text of its numbers.
+func plainDecimal(n *plan.Node, text string, pos int) (number string, end int) {
+	if n.MinLen > 0 || n.MaxLen < math.MaxInt || n.Patterns != nil || n.Formats != nil {
+		return "", 0
+	}
+	isQuoted := text[pos] == '"'
+	if isQuoted {
+		pos++
+	}
+	end = jsontree.NumberEnd(text, pos)
+	switch number = text[pos:end]; {
+	case number == "":
+		return "", 0
+	case !isQuoted:
+		return number, end
+	case ascii.At(text, end) == '"':
+		return number, end + 1
+	}
+	return "", 0
 }
 
 // form says how a value of a Converted node was written.

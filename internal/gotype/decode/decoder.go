@@ -91,9 +91,10 @@ type decoder struct {
 	unknown []unknownMember
 	pending []pendingRule
 
-	spellings spellingCache
-	decimal   reflect.Value // holds the text of a decimal until it is converted
-	states    []fieldState  // of the struct whose rules across fields are being run
+	spellings *spellingCache // nil until an unknown key is met
+	decimal   reflect.Value  // holds the text of a decimal until it is converted
+	plain     reflect.Value  // holds a struct with PlainFields as it is read without its method
+	states    []fieldState   // of the struct whose rules across fields are being run
 
 	scratch entryScratch
 	unions  unionState

@@ -82,10 +82,17 @@ func (d *decoder) openStruct(f *frame, o *plan.Object) {
 }
 
 // member reads a key and finds its field. Models mostly keep to the order of the
-// schema, so the next field is tried before the key is scanned.
+// schema, so the next field is tried before the key is scanned, and then the unknown key
+// that the last such object had here.
 func (d *decoder) member(f *frame, o *plan.Object, v reflect.Value) bool {
 	i := f.field + 1
 	if i >= len(o.Fields) || !strings.HasPrefix(d.text[d.pos:], o.Fields[i].Token) {
+		if s := d.spellings.guess(f, d.depth, d.text[d.pos:]); s != nil && !d.stream.active {
+			d.pos += len(s.token)
+			f.index, f.key, f.field, f.inChild, f.pos = -1, s.key, -1, true, d.pos
+			f.count++
+			return true
+		}
 		i = fieldAt(o.Fields, d.text[d.pos:])
 	}
 	if i >= 0 {

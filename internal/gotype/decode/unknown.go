@@ -3,7 +3,6 @@ package decode
 import (
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/structout/structout/internal/gotype/plan"
 	"github.com/structout/structout/internal/text/coerce"
@@ -34,7 +33,10 @@ type unknownMember struct {
 func (d *decoder) skipUnknown(f *frame) bool {
 	m := unknownMember{key: f.key, field: -1, repairs: len(d.report.Repairs)}
 	if d.foldsKeys() && !d.stream.active {
-		m.field = d.spellings.lookUp(f.object, f.key)
+		if d.spellings == nil {
+			d.spellings = new(spellingCache)
+		}
+		m.field = d.spellings.lookUp(f, d.depth)
 	}
 	mayBeRead := m.field >= 0 || (f.object.Rest != nil && !d.stream.active)
 	if mayBeRead && jsontree.IsOpeningBracket(d.peek()) {
@@ -221,26 +223,4 @@ func fieldPresence(f *frame, v reflect.Value) func(key string) report.Presence {
 		}
 		return presence
 	}
-}
-
-// A spellingCache remembers which field a key is a spelling of, since each row of a list
-// has the same keys. An entry replaces any other that has the same slot.
-type spellingCache [64]struct {
-	object *plan.Object
-	key    string
-	field  int
-}
-
-// lookUp returns o.LookupFold(key).
-func (c *spellingCache) lookUp(o *plan.Object, key string) int {
-	const maxKeyLength = 64
-	if key == "" || len(key) > maxKeyLength {
-		return o.LookupFold(key)
-	}
-	slot := len(key) + 3*int(key[0]) + 5*int(key[len(key)/2]) + 7*int(key[len(key)-1])
-	entry := &c[slot%len(c)]
-	if entry.object != o || entry.key != key {
-		entry.object, entry.key, entry.field = o, strings.Clone(key), o.LookupFold(key)
-	}
-	return entry.field
 }

@@ -34,10 +34,11 @@ func (d *decoder) withPlainFields(n *plan.Node, v reflect.Value) (isAsChecked, o
 		return false, d.withExtraRules(n, v)
 	}
 	// Read a plain struct, strictly and apart from the report.
-	plain, start := reflect.New(n.Type), d.pos
+	plain, start := reuse(&d.plain, n.Type), d.pos
+	defer plain.SetZero()
 	opts, outer, issues, ignored, stored := d.Options, d.report, d.issues, d.unions.ignored, d.stored
 	d.Mode, d.NullIsAbsent, d.Screen, d.report, d.issues = report.ModeStrict, false, nil, report.Report{}, 0
-	ok = d.object(n.Alias(), plain.Elem())
+	ok = d.object(n.Alias(), plain)
 	fits := d.report.Empty()
 	d.Options, d.report, d.issues, d.unions.ignored, d.stored = opts, outer, issues, ignored, stored
 	if !ok {
@@ -49,7 +50,12 @@ func (d *decoder) withPlainFields(n *plan.Node, v reflect.Value) (isAsChecked, o
 		return false, d.withExtraRules(n, v)
 	}
 	isStored := d.userMethod(n, json, func() error { return jsonmethod.Call(v, []byte(json)) })
-	return isStored && reflect.DeepEqual(plain.Interface(), v.Addr().Interface()), d.err == nil
+	return isStored && isSame(plain, v), d.err == nil
+}
+
+// isSame reports whether the addressable structs a and b are deeply equal. Most are equal to == too.
+func isSame(a, b reflect.Value) bool {
+	return (a.Type().Comparable() && a.Equal(b)) || reflect.DeepEqual(a.Addr().Interface(), b.Addr().Interface())
 }
 
 // absentIn returns a function that reports whether json leaves out the field of n
