@@ -125,3 +125,12 @@ func (d *decoder) adopt(r report.Report) {
 		d.repair(repair.Kind, repair.Loc...)
 	}
 }
+
+// reuse returns the value in slot, which it first replaces unless it is of type t.
+// The caller leaves that value zero when it is done.
+func reuse(slot *reflect.Value, t reflect.Type) reflect.Value {
+	if !slot.IsValid() || slot.Type() != t {
+		*slot = reflect.New(t).Elem()
+	}
+	return *slot
+}

@@ -61,6 +61,10 @@ type Ends map[int]int
 
 // Skip is [Skip], and uses and adds to e unless that is nil.
 func (e Ends) Skip(s string, i, depth int) (end int, clean bool) {
+	if !IsOpeningBracket(ascii.At(s, i)) {
+		end = ScalarEnd(s, i)
+		return end, end > i
+	}
 	if end, known := e[i]; known {
 		return end, true
 	}
