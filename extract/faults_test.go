@@ -246,8 +246,8 @@ func (d document) excerpt(n, parts int) document {
 	return document{strings.Join(lines[start(n):start(n+1)], ""), d.parse}
 }
 
-// inFourPieces gives an excerpt several pieces, as a whole document has.
-func (d document) inFourPieces() extract.Option { return extract.MaxPieceBytes(len(d.text) / 3) }
+// inPieces gives an excerpt several pieces, as a whole document has.
+func (d document) inPieces() extract.Option { return extract.MaxPieceBytes(len(d.text) / 3) }
 
 // By default each fault is tried on another part of each document. Run it with -seeds
 // after a change to the rules.
@@ -281,7 +281,7 @@ func TestEachFault(t *testing.T) {
 						}
 						d = whole.excerpt(n%parts, parts)
 						if c.maxPromptBytes+c.maxReplyBytes == 0 {
-							option = d.inFourPieces()
+							option = d.inPieces()
 						}
 					}
 					m := &simulation{parse: d.parse, faults: c.faults, seed: seed, profile: profiles[(n+len(d.text)+int(seed))%len(profiles)]}
@@ -308,7 +308,7 @@ func TestRowThatNeverFits(t *testing.T) {
 			}
 		}
 		for cause, faults := range map[any]faults{new(*structout.ValidationError): {neverFits: bad}, new(*structout.RefusalError): {refuses: bad}} {
-			result, err := extract.List[row](t.Context(), &simulation{parse: d.parse, faults: faults}, task, d.text, d.inFourPieces())
+			result, err := extract.List[row](t.Context(), &simulation{parse: d.parse, faults: faults}, task, d.text, d.inPieces())
 			if !errors.Is(err, extract.ErrIncomplete) || !errors.As(err, cause) {
 				t.Fatalf("got %v, want an incomplete list and a %T", err, cause)
 			}

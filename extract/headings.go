@@ -115,7 +115,7 @@ func (r *reading) newHeadings(e, last *entry) (found []heading) {
 		for _, h := range r.lines[i].gives {
 			explained = explained.Union(h.words)
 		}
-		if r.lines[i].gives != nil || r.hasItems(i) || r.lines[i].unread || !r.wasShown(e, i) {
+		if r.lines[i].gives != nil || r.lines[i].unread || !r.wasShown(e, i) {
 			continue
 		}
 		borrowed := slices.DeleteFunc(e.words().In(line.Words), func(word layout.Word) bool {
@@ -163,15 +163,19 @@ func (r *reading) shareTaken(i int) float64 {
 // those just above it that have no item, and so may be headings that no item has used yet.
 func (r *reading) headingsAbove(first int) (lines []int) {
 	const maxWithoutItem = 4
-	if r.lines[first].asks == 0 && r.lackedHeading == 0 {
+	if r.lackedHeading == 0 && r.lines[first].asks == 0 {
 		return nil // the layout has found them all so far
 	}
+	fits := func(i int) bool { return len(r.doc.Lines[i].Text) <= r.limits.contextBytes/10 }
 	for _, h := range r.lines[min(first, r.reviewed-1)].headings {
-		lines = append(lines, h.line)
+		// A long line is less likely to be a heading. If it is one, its items will be seen to lack it.
+		if fits(h.line) || r.lines[first].rereads > 0 {
+			lines = append(lines, h.line)
+		}
 	}
 	above := first
 	for range maxWithoutItem {
-		if above = r.doc.Next(above, -1); above < 0 || r.hasItems(above) || !r.isUnclaimedRow(above) {
+		if above = r.doc.Next(above, -1); above < 0 || r.hasItems(above) || !fits(above) || !r.isUnclaimedRow(above) {
 			break
 		}
 		lines = append(lines, above)

@@ -3,6 +3,7 @@ package extract_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,7 +53,8 @@ func TestHeadingThatLooksLikeItsRows(t *testing.T) {
 				text.WriteString(c.row(i) + "\n")
 			}
 			parse := c.parser()
-			for seed, faults := range []faults{{}, {closeEarly: 0.3, skip: 0.05, misnumber: 0.05, context: 0.5, invalid: 0.02, maxReplyBytes: 1500}} {
+			allAtOnce := faults{closeEarly: 0.3, skip: 0.05, misnumber: 0.05, context: 0.5, invalid: 0.02, maxReplyBytes: 1500}
+			for seed, faults := range append([]faults{{}}, slices.Repeat([]faults{allAtOnce}, int(*seeds)+1)...) {
 				t.Run(fmt.Sprint(name, "/", rowsPerHeading, "/", seed), func(t *testing.T) {
 					m := &simulation{parse: parse, faults: faults, seed: uint64(seed)}
 					result, err := extract.List[row](t.Context(), m, task, text.String(), extract.MaxPieceBytes(1200))

@@ -252,13 +252,21 @@ func (r *reading) mayHaveMore(last int, byLine map[int][]*entry) bool {
 func (r *reading) change(i int, f func()) {
 	r.census.count(&r.doc.Lines[i], &r.lines[i], -1)
 	f()
-	r.lines[i].hasUnusedNumber = r.hasItems(i) && hasNumberBeyond(r.doc.Lines[i].Words, r.lines[i].words())
+	r.lines[i].hasUnusedNumber = r.hasItems(i) && hasNumberBeyond(r.doc.Lines[i].Words, &r.lines[i])
 	r.census.count(&r.doc.Lines[i], &r.lines[i], 1)
 }
 
-// hasNumberBeyond reports whether line has a number that items lacks.
-func hasNumberBeyond(line, items layout.Words) bool {
-	return slices.ContainsFunc(line, func(word layout.Word) bool { return word.IsNumber && !word.IsGuess && items.Count(word.Key) == 0 })
+// hasNumberBeyond reports whether line has a number that its items lack. Where there
+// are several, each use of a number counts.
+func hasNumberBeyond(line layout.Words, s *lineState) bool {
+	used := s.words()
+	return slices.ContainsFunc(line, func(word layout.Word) bool {
+		if !word.IsNumber || word.IsGuess {
+			return false
+		}
+		count := used.Count(word.Key)
+		return count == 0 || (len(s.entries) > 1 && count < int(word.Count))
+	})
 }
 
 // fitsBetter reports whether a has all the words that b has of line i, and more. Then b

@@ -72,7 +72,7 @@ func (r *reading) dropMisplacedRejections(i int) {
 		return
 	}
 	neighbours := slices.DeleteFunc(r.around(i), func(n int) bool { return !r.hasItems(n) })
-	isRow := r.numberRate(i) >= rarely
+	isRow := r.numberRate(i) >= rarely && !r.isHeading(i)
 	hasAccepted := slices.ContainsFunc(s.entries, func(e *entry) bool { return e.rejection == nil })
 	isMisplaced := func(e *entry) bool {
 		words := e.words()

@@ -143,7 +143,7 @@ func (d *Document) Above(first, headingRoom, rowRoom int) (lines []int) {
 		case line.isRow:
 			startsFurtherLeft := line.columns&(columns&-columns-1) != 0
 			keep = rowRoom > 0 || startsFurtherLeft || (line.endsRun && headingRoom > 0)
-			if line.labels != 0 && labelRoom > 0 {
+			if line.labels != 0 && labelRoom >= len(line.Text) {
 				keep = true
 				labelRoom -= len(line.Text)
 			} else {
