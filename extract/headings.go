@@ -44,15 +44,28 @@ func (r *reading) reviewHeadings() {
 	for i := r.settled; i < r.planned; i++ {
 		s := &r.lines[i]
 		if r.follow(&trail, i) {
-			r.lackedHeading++
-			r.change(i, func() { s.entries = nil })
-			r.reread(i)
-			s.doubt, s.otherwise = errNoHeading, i
-			if s.err == nil && s.rereads > maxHeadingRereads {
-				s.err = errNoHeading
-			}
+			r.rereadWithHeading(i)
 		}
 		s.headings = trail.inEffect
+	}
+}
+
+// rereadWithHeading throws away the items of line i, which is a gap unless they come again.
+func (r *reading) rereadWithHeading(i int) {
+	s := &r.lines[i]
+	s.doubt, s.otherwise = errNoHeading, i
+	// An item may be misnumbered, so a line next to it that has its words is read again too.
+	for _, n := range [...]int{r.doc.Next(i, 1), r.doc.Next(i, -1)} {
+		isOpen := n >= r.settled && n < r.planned && r.hasNoItem(n)
+		if isOpen && hasMostOf(s.words(), r.wordsOf(n)) {
+			r.lines[n].unread, r.lines[n].gives, s.otherwise = true, nil, n
+		}
+	}
+	r.lackedHeading++
+	r.change(i, func() { s.entries = nil })
+	r.reread(i)
+	if s.err == nil && s.rereads > maxHeadingRereads {
+		s.err = errNoHeading
 	}
 }
 

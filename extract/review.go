@@ -119,7 +119,7 @@ func (r *reading) passesNeeded(i int) int {
 		return 1 // it has no word that would be left for an item of its own
 	case shape.claimRate() < rowRate && r.isInRunOfRows(i):
 		return forRow
-	case r.census.template(line).isDenied(templateDenials):
+	case r.census.template(line).isDenied(templateDenials) && !r.isUnclaimedRow(i):
 		// A task may tell rows apart by their numbers, which a template leaves out.
 		if modelSkips && shape.claimed > 0 {
 			return min(forRow, fewPasses)
@@ -243,6 +243,7 @@ func (r *reading) probe(i int) bool {
 func (r *reading) isUnclaimedRow(i int) bool {
 	line := &r.doc.Lines[i]
 	template := r.census.template(line)
+	// The denials of one line, asked for again and again, say nothing of its template.
 	isKnownToHaveNone := template.isDenied(templateDenials) && template.passed > 1
 	return !line.Blank && !isKnownToHaveNone && r.census.looksLikeRow(line)
 }

@@ -219,3 +219,19 @@ func TestListClosedBeforeItsFirstItem(t *testing.T) {
 	}
 	wantRows(t, result.Items, truth(parse, text))
 }
+
+func TestRowThatIsSkippedManyTimes(t *testing.T) {
+	// Line 20 has words of its own, and the first reply shows that the model skips often.
+	text := strings.Replace(tollDocument(45), "Dover  1017", "Calais  1017", 1)
+	skips := 0
+	wantEveryRow(t, table{row: `^toll (.*)`}.parser(), text, func(call int, found []entry) []entry {
+		if call == 1 {
+			found = without(found, 5, 9, 13, 30, 35, 40)
+		}
+		if rest := without(slices.Clone(found), 20); len(rest) < len(found) && skips < 6 {
+			skips++
+			return rest
+		}
+		return found
+	})
+}
