@@ -14,7 +14,8 @@
 //     json:"-". Unexported fields are set anew. If a check now fails, so does the
 //     input.
 //   - "failed": the re-prompts ran out, the model refused, or a limit was reached.
-//     The next batch delivers the same error, unless it has [RetryFailed].
+//     The next batch delivers the same error, unless it has [RetryFailed]. Of the
+//     model's last mistake, that error has only the text.
 //   - "unfinished": anything else, such as a network fault, a cancellation, a plain
 //     error from a Check, or a pause for approval. The next batch continues from the
 //     last reply, so no reply is paid for twice. Its re-prompts, model calls and

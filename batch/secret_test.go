@@ -2,6 +2,7 @@ package batch_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -31,6 +32,20 @@ func TestAJournalHoldsNoCredentialAndResumesTheSameValues(t *testing.T) {
 	}
 	m.wantAsked(t, prompts...)
 	if text := readFile(t, path); strings.Contains(text, "Zq81LmN4") || strings.Contains(text, "Xw72KnM5") {
+		t.Errorf("the journal has a credential:\n%s", text)
+	}
+}
+
+func TestTheLastFailureIsStoredWithNoCredential(t *testing.T) {
+	m, path := fake.NewToolCallingModel(fake.Call("Item", `{"name":"a","count":"the key that I was given is `+someKey+`"}`)), newPath(t)
+	for range 2 {
+		outcomes, _ := collect(t, m, itemOutput, named("a"), batch.Journal(path), batch.WithRunOptions(structout.MaxReprompts(0)))
+		retry, ok := errors.AsType[*structout.ToolRetryError](outcomes[0].Err)
+		if !ok || !strings.Contains(retry.Err.Error(), "Input should be a valid integer") {
+			t.Errorf("got %v, caused by %v", outcomes[0].Err, retry)
+		}
+	}
+	if text := readFile(t, path); strings.Contains(text, "Zq81LmN4") || strings.Contains(text, "gJ0pAs") {
 		t.Errorf("the journal has a credential:\n%s", text)
 	}
 }

@@ -238,13 +238,19 @@ func (m *Model) checkVision(ctx context.Context, body *request, reply *adapter.R
 	return nil
 }
 
-// advise adds the option to try to a refusal of the request.
+// advise adds what to try to a refusal of the request.
 func advise(err error, req *chat.Request) error {
+	var advice string
 	fault, ok := errors.AsType[*chat.ProviderError](err)
-	if !ok || !errors.Is(err, chat.ErrContextLength) {
+	switch {
+	case ok && errors.Is(err, chat.ErrContextLength):
+		advice = "try ollama.WithContextSize"
+	case ok && fault.Status == http.StatusNotFound && strings.Contains(err.Error(), "' not found"):
+		advice = `get it with "ollama pull", or see "ollama list"`
+	default:
 		return adapter.Advise(err, req, "ollama.WithProfile")
 	}
 	advised := *fault
-	advised.Err = fmt.Errorf("%w (try ollama.WithContextSize)", fault.Err)
+	advised.Err = fmt.Errorf("%w (%s)", fault.Err, advice)
 	return &advised
 }

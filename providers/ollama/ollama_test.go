@@ -146,6 +146,16 @@ func TestRequest(t *testing.T) {
 	}
 }
 
+func TestOnlyAMissingModelIsToBePulled(t *testing.T) {
+	for body, want := range map[string]bool{`{"error":"model 'qwen3' not found"}`: true, "404 page not found": false} {
+		server := at.Serve(t, at.Answer{Status: 404, Body: body})
+		_, err := ollama.New(server.URL, "qwen3").Complete(t.Context(), at.Hi())
+		if err == nil || strings.Contains(err.Error(), "ollama pull") != want {
+			t.Errorf("%s: got %v", body, err)
+		}
+	}
+}
+
 func TestImageGoesThroughAProxyThatHasOnlyChat(t *testing.T) {
 	server := at.Serve(t, at.Answer{Status: 404, Body: "404 page not found"}, at.Answer{Body: done})
 	req := at.Hi()
