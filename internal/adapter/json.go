@@ -85,7 +85,7 @@ func (j JSON) Text() string {
 
 // Int returns a count, which may be spelled 12, 12.0 or "12".
 func (j JSON) Int() int {
-	if j.v == nil {
+	if j.v == nil || j.v.Text == "0" { // the index of nearly every event's choice
 		return 0
 	}
 	f, err := strconv.ParseFloat(j.Text(), 64)

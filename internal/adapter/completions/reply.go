@@ -136,9 +136,10 @@ func (r *Chat) readChoice(choice, message adapter.JSON, streamed bool) error {
 	r.Reply.Keep(r.reasoning.add(message, streamed))
 	r.readRefusal(message)
 	content := message.Get("content")
-	for _, part := range append(content.Items(), content) {
+	for _, part := range content.Items() {
 		r.readPart(part)
 	}
+	r.readPart(content)
 	items := message.Get("tool_calls").Items()
 	if len(items) == 0 && message.Get("function_call").Exists() {
 		items = append(items, message.Get("function_call"))
@@ -171,7 +172,9 @@ func (r *Chat) readPart(part adapter.JSON) {
 }
 
 func (r *Chat) readRefusal(object adapter.JSON) {
-	r.Reply.Keep(len(r.refusal.Add(object.Get("refusal").Piece())))
+	if refusal := object.Get("refusal"); refusal.Exists() {
+		r.Reply.Keep(len(r.refusal.Add(refusal.Piece())))
+	}
 }
 
 // finishOf returns a choice's finish reason. OpenRouter may report a normal
@@ -253,6 +256,9 @@ func (r *Chat) takeMisplacedAnswer() {
 func (r *Chat) saveState() {
 	fields := r.reasoning.object()
 	needed := len(fields.Keys()) > 0
+	if !needed && !slices.ContainsFunc(r.calls.list, func(c *call) bool { return c.extra.Exists() }) {
+		return
+	}
 	blocks := []adapter.JSON{adapter.JSON{}.WithText("family", r.Target.Family()).With("fields", fields)}
 	for _, call := range r.calls.list {
 		if call.IsRepeat() {

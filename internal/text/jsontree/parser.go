@@ -81,6 +81,7 @@ func (p *Parser) reset(text string, i int) {
 		p.shareFrom = i + longValue
 	}
 	p.itemStack, p.memberStack = p.itemStack[:0], p.memberStack[:0]
+	clear(p.values.block[:p.values.used]) // value sets only some of the fields
 	p.values.reset()
 	p.items.reset()
 	p.members.reset()
@@ -168,6 +169,16 @@ func (p *Parser) object(i, depth int) (members []Member, end int) {
 
 // hasRepeats reports whether two of members have the same key.
 func (p *Parser) hasRepeats(members []Member) bool {
+	// Most keys of an object differ in their length or their middle byte.
+	var seen [256]bool
+	mayRepeat := false
+	for _, m := range members {
+		hash := 37*byte(len(m.Key)) + ascii.At(m.Key, len(m.Key)/2)
+		mayRepeat, seen[hash] = mayRepeat || seen[hash], true
+	}
+	if !mayRepeat {
+		return false
+	}
 	p.keys = p.keys[:0]
 	for _, m := range members {
 		p.keys = append(p.keys, m.Key)
@@ -249,7 +260,7 @@ type slab[T any] struct {
 // count returns how many elements have been taken.
 func (s *slab[T]) count() int { return s.earlier + s.used }
 
-// take returns n zero elements.
+// take returns n elements, which after a reset may have their old content.
 func (s *slab[T]) take(n int) []T {
 	if n > len(s.block)-s.used {
 		s.grow(n)
@@ -274,6 +285,5 @@ func (s *slab[T]) reset() {
 		*s = slab[T]{wanted: s.count() + s.count()/4}
 		return
 	}
-	clear(s.block[:s.used])
 	s.used = 0
 }
