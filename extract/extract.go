@@ -77,7 +77,8 @@ type Result[T any] struct {
 	Gaps []Gap
 	// Unclaimed are the numbers of the lines that look like those with items and got none,
 	// or fewer, but may well be totals, headings or rows that the task does not want.
-	// They are in no gap, and cause no error.
+	// They are in no gap, and cause no error. If no item at all was found, they are the
+	// rows of every table and list in the document.
 	Unclaimed []int
 	// Usage is all that was paid for, also by earlier calls on the same journal.
 	Usage chat.Usage
@@ -105,8 +106,12 @@ type Gap struct {
 // List returns every T in document, in order. task says what to look for.
 //
 // The result is never nil, and has all that could be read even beside an error. If it
-// has gaps, the error wraps [ErrIncomplete] and the cause of the first. A cite.Quote in
-// an item must come from document, and has the offsets of the occurrence at the item.
+// has gaps, the error wraps [ErrIncomplete] and the cause of the first. A result with no
+// item at all is no error, and has only the model's word behind it.
+//
+// A cite.Quote in an item must come from document, with no need for cite.WithSource. It has
+// the offsets of the occurrence at the item. If there is none, it has those of one
+// elsewhere, which may be a heading or another item's line.
 //
 // Items are told apart by their lines, so rows that are the same are all kept. Each is
 // checked on its own, with its doubts and ValidateContext, on the caller's goroutine.

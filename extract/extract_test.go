@@ -48,7 +48,7 @@ func (s *scripted) Complete(_ context.Context, req *chat.Request) (*chat.Respons
 	return respond(req, text, chat.FinishStop), nil
 }
 
-var inTurn = extract.WithBatch(batch.Concurrency(1))
+var inTurn = extract.WithBatchOptions(batch.Concurrency(1))
 
 func linesToRead(req *chat.Request) (numbers []int) {
 	for _, line := range linesOf(req) {
@@ -254,7 +254,7 @@ func TestRequestsShareTheirStart(t *testing.T) {
 		return nil
 	}}
 	options := batch.WithRunOptions(structout.WithHooks(hooks), structout.WithRequest(chat.Request{Instructions: "Be exact."}))
-	if _, err := extract.List[row](t.Context(), &simulation{parse: tolls}, task, tollDocument(1500), inTurn, extract.WithBatch(options)); err != nil || len(requests) < 3 {
+	if _, err := extract.List[row](t.Context(), &simulation{parse: tolls}, task, tollDocument(1500), inTurn, extract.WithBatchOptions(options)); err != nil || len(requests) < 3 {
 		t.Fatalf("got %v after %d calls", err, len(requests))
 	}
 	for _, req := range requests[1:3] {
@@ -277,7 +277,7 @@ func TestBudgetAndJournal(t *testing.T) {
 	text, journal := tollDocument(1500), batch.Journal(filepath.Join(t.TempDir(), "list.jsonl"))
 	run := func(opts ...batch.Option) (*extract.Result[row], int, error) {
 		m := &simulation{parse: tolls, faults: faults{skip: 0.02, maxReplyBytes: 5000}}
-		result, err := extract.List[row](t.Context(), m, task, text, extract.MaxPieceBytes(2000), inTurn, extract.WithBatch(opts...))
+		result, err := extract.List[row](t.Context(), m, task, text, extract.MaxPieceBytes(2000), inTurn, extract.WithBatchOptions(opts...))
 		return result, m.calls, err
 	}
 	whole, allCalls, err := run()
@@ -296,7 +296,7 @@ func TestBudgetAndJournal(t *testing.T) {
 		}
 		wantRows(t, result.Items, truth(tolls, text))
 	}
-	if _, err := extract.List[part](t.Context(), &scripted{}, task, text, extract.WithBatch(journal)); err == nil || !strings.Contains(err.Error(), "another type") {
+	if _, err := extract.List[part](t.Context(), &scripted{}, task, text, extract.WithBatchOptions(journal)); err == nil || !strings.Contains(err.Error(), "another type") {
 		t.Errorf("with another type, got %v", err)
 	}
 }
@@ -366,7 +366,7 @@ func TestFaultsOfTheProgram(t *testing.T) {
 		"WithBinding has":  extract.WithBinding(binding),
 		"OnItem has":       extract.OnItem(func(extract.Item[part]) error { return nil }),
 		"MaxPieceBytes is": extract.MaxPieceBytes(0),
-		"Concurrency is":   extract.WithBatch(batch.Concurrency(0)),
+		"Concurrency is":   extract.WithBatchOptions(batch.Concurrency(0)),
 		"no database":      {},
 	} {
 		m := fake.NewToolCallingModel(fake.Call("list_items", list(`{"line":1,"value":{"name":"bolt"}}`)))

@@ -16,7 +16,7 @@ import (
 // maxHeadingRereads bounds the times that a line is read again for its headings.
 const maxHeadingRereads = 8
 
-var errNoHeading = errors.New("extract: the item here could not be read together with its heading")
+var errNoHeading = errors.New("the item here could not be read together with its heading")
 
 // A heading is a line from which items take the value of one of their fields.
 type heading struct {

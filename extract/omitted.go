@@ -14,9 +14,9 @@ import (
 // rows. Where it offers none, the line is a gap.
 
 var (
-	errOmitted    = errors.New("extract: this line is like the rows around it, and the model gave no item for it")
-	errTooFew     = errors.New("extract: the model gave fewer items for this line than it seems to have")
-	errNeverWhole = errors.New("extract: the model gave different items for this line, and never all of them in one reply")
+	errOmitted    = errors.New("this line is like the rows around it, and the model gave no item for it")
+	errTooFew     = errors.New("the model gave fewer items for this line than it seems to have")
+	errNeverWhole = errors.New("the model gave different items for this line, and never all of them in one reply")
 )
 
 // rowsPerOmission is the number of rows among which one without an item is an

@@ -105,3 +105,10 @@ func TestRemarkAmongSeveralItemsIsNoGap(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsAreUnclaimedIfNoItemIsFound(t *testing.T) {
+	result, err := extract.List[row](t.Context(), &scripted{}, task, tollDocument(100), inTurn)
+	if err != nil || len(result.Items) != 0 || len(result.Unclaimed) != 100 {
+		t.Errorf("got %d items, %d unclaimed lines and %v, want 100 unclaimed", len(result.Items), len(result.Unclaimed), err)
+	}
+}

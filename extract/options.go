@@ -49,14 +49,14 @@ func OnItem[T any](f func(Item[T]) error) Option {
 	}}
 }
 
-// WithBatch adds options to the batch in which each request is an input: its
+// WithBatchOptions adds options to the batch in which each request is an input: its
 // concurrency, rate limit, budget and journal, and by [batch.WithRunOptions] its hooks
 // and the cap on each reply.
 //
 // With a [batch.Journal], a call with the same task, document and options goes on where
 // an earlier one was stopped. It pays for no reply twice, but checks every item anew and
 // hands it to [OnItem] again.
-func WithBatch(opts ...batch.Option) Option {
+func WithBatchOptions(opts ...batch.Option) Option {
 	opts = slices.Clone(opts)
 	return Option{func(c *config) error {
 		c.batchOptions = append(c.batchOptions, opts...)

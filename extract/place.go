@@ -12,7 +12,7 @@ import (
 // compared with the lines next to it: which has the item's words, and which looks like
 // the lines where other items start. Content only moves an item, and never drops one.
 
-var errMisplaced = errors.New("extract: the model gave an item near this line, and it is not clear where that starts")
+var errMisplaced = errors.New("the model gave an item near this line, and it is not clear where that starts")
 
 // A placer places the entries of one reply.
 type placer struct {

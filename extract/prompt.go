@@ -28,6 +28,7 @@ const (
 The items to list: `
 	startOfDocument = "The start of the document, as context. Later headings override it.\n"
 	secondLook      = "\nTry %d: items in the lines to read may have been missed. List all that start there. There may be none, as in a total or the rest of an item above.\n"
+	startIsBelow    = "The start of the document is in the next message.\n"
 	askForItem      = "List it again, corrected, with any other items of that line. If it is right as it stands, send it unchanged.\n"
 )
 
@@ -89,8 +90,12 @@ func (r *reading) messages(req *request) []chat.Message {
 	if lookNumber > 0 {
 		fmt.Fprintf(&notes, secondLook, lookNumber)
 	}
+	first := startOfDocument + start.String()
+	if start.Len() == 0 {
+		first = startIsBelow
+	}
 	return []chat.Message{
-		{Role: chat.RoleUser, Text: startOfDocument + start.String()},
+		{Role: chat.RoleUser, Text: first},
 		{Role: chat.RoleUser, Text: text.String() + notes.String()},
 	}
 }

@@ -291,7 +291,8 @@ func (r *reading) missing() (gaps []Gap, unclaimed []int) {
 	for i := range r.settled {
 		number, err := r.doc.Lines[i].Number, r.lines[i].err
 		if err == nil {
-			if r.lines[i].isUnclaimed {
+			// With no item to compare them to, all rows of the document are unclaimed.
+			if r.lines[i].isUnclaimed || (r.census.claimed == 0 && r.doc.IsRow(i)) {
 				unclaimed = append(unclaimed, number)
 			}
 		} else if above := r.doc.Next(i, -1); above >= 0 && r.lines[above].err != nil && r.lines[above].err.Error() == err.Error() {

@@ -27,8 +27,8 @@ const (
 
 var (
 	errCutOff  = fmt.Errorf("%w: the items of one line do not fit a reply; raise MaxTokens", structout.ErrTokenLimit)
-	errTooLong = errors.New("extract: the item runs on over more lines than a request can show")
-	errNoLines = errors.New("extract: the model gave items without the numbers of their lines")
+	errTooLong = errors.New("the item runs on over more lines than a request can show")
+	errNoLines = errors.New("the model gave items without the numbers of their lines")
 )
 
 // record takes in the outcomes of a round. Its error ends the reading.
@@ -68,7 +68,7 @@ func (r *reading) record(ctx context.Context, round []*request) error {
 		r.limits.answerBytes = min(r.limits.answerBytes+r.limits.answerBytes/4+1, r.limits.maxAnswerBytes())
 	}
 	if r.failures >= maxFailures && lastFailure != nil {
-		return fmt.Errorf("extract: %d requests in a row failed: %w", r.failures, lastFailure)
+		return fmt.Errorf("%d requests in a row failed: %w", r.failures, lastFailure)
 	}
 	return nil
 }

@@ -26,8 +26,8 @@ const (
 )
 
 var (
-	errDoubled   = errors.New("extract: the model gave an item more often than the lines here seem to have it")
-	errUnsettled = errors.New("extract: the model's answers for this line never came to an end")
+	errDoubled   = errors.New("the model gave an item more often than the lines here seem to have it")
+	errUnsettled = errors.New("the model's answers for this line never came to an end")
 )
 
 // review returns the lines that must be asked for, in order, and gives up those that cannot be read.

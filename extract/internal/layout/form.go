@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"iter"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -219,6 +220,15 @@ func (l *Line) Mark() rune {
 		return 0
 	}
 	return first
+}
+
+// IsRow reports whether line i is in a table or a list. The first and the last row may
+// differ from the others by the empty line beside them.
+func (d *Document) IsRow(i int) bool {
+	line := &d.Lines[i]
+	return !line.Blank && !line.Prose && slices.ContainsFunc(d.Lines[max(i-1, 0):min(i+2, len(d.Lines))], func(near Line) bool {
+		return near.isRow && near.Shape == line.Shape
+	})
 }
 
 // StartsWithNumber reports whether the first field of l has a digit.
