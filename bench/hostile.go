@@ -49,7 +49,7 @@ func hostileRows(s settings) ([][]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	raw, _, err := rawStacks[target]()
+	raw, err := bindRaw[target]()
 	if err != nil {
 		return nil, err
 	}

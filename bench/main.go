@@ -1,7 +1,9 @@
-// Command bench prints the tables of docs/performance.md:
+// Command bench prints tables of speed in Markdown. By default they are those of
+// docs/performance.md:
 //
 //	go run ./bench
 //	go run ./bench -tables Shapes -rows 'HTML|maps' -v
+//	go run ./bench -tables .   # also raw schemas, repairs, runs, hostile replies and peak memory
 //
 // It rotates through the cases of a table in short batches and keeps each one's
 // fastest batch, so that a busy machine slows them all alike.
@@ -27,11 +29,12 @@ func main() {
 		return
 	}
 	s := settings{tables: new(regexp.Regexp), rows: new(regexp.Regexp)}
-	flag.TextVar(s.tables, "tables", regexp.MustCompile(""), "print only the tables whose titles match this `regexp`")
-	flag.TextVar(s.rows, "rows", regexp.MustCompile(""), "measure only the shapes whose names match this `regexp`")
+	flag.TextVar(s.tables, "tables", regexp.MustCompile(pageTables), "print only the tables whose titles match this `regexp`")
+	flag.TextVar(s.rows, "rows", regexp.MustCompile(""), "measure only the shapes, schemas and replies whose names match this `regexp`")
 	flag.IntVar(&s.rounds, "rounds", 25, "batches of each case")
 	flag.DurationVar(&s.batch, "batch", 15*time.Millisecond, "length of a batch")
 	flag.BoolVar(&s.verbose, "v", false, "show the times and allocations behind each ratio")
+	flag.StringVar(&s.toolchain, "also", "", "also time encoding/json on this `toolchain`, such as go1.27.3")
 	flag.IntVar(&largeReply, "size", largeReply, "bytes of each reply in the table of peak memory")
 	flag.Parse()
 	if err := run(os.Stdout, s); err != nil {

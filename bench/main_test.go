@@ -25,26 +25,14 @@ func once(tables string) settings {
 	return settings{tables: regexp.MustCompile(tables), rows: regexp.MustCompile("")}
 }
 
-func TestEveryShapeGivesTheSameValueAsGoccy(t *testing.T) {
-	if _, err := shapeRows(once("")); err != nil {
-		t.Error(err)
-	}
-}
-
-func TestPayloadsReadBackInOpenAIsForm(t *testing.T) {
-	if _, err := speedupRows(once("")); err != nil {
-		t.Error(err)
-	}
-}
-
 // Every job checks its own result, so one round shows that all stacks do the
 // work that they are timed on.
-func TestEveryStackGivesTheExpectedVerdict(t *testing.T) {
+func TestTheTablesOfThePageHaveTheirRows(t *testing.T) {
 	var out strings.Builder
-	if err := run(&out, once("^Parse")); err != nil {
+	if err := run(&out, once(pageTables)); err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range stackNames {
+	for _, name := range append([]string{"**worst**", "unions", "raw schema"}, stackNames...) {
 		if !strings.Contains(out.String(), "| "+name+" | ") {
 			t.Errorf("no row for %s in:\n%s", name, &out)
 		}

@@ -23,6 +23,7 @@ type settings struct {
 	rounds       int            // how many batches each job gets
 	batch        time.Duration  // about how long a batch takes
 	verbose      bool
+	toolchain    string // another version of Go to time encoding/json on, or ""
 }
 
 // ratio returns the cell for the time of one job over that of another.

@@ -14,17 +14,20 @@ import (
 	"github.com/structout/structout/schema"
 )
 
+// pageTables matches the tables of docs/performance.md.
+const pageTables = "^(Shapes|Payloads|Other readings|openaiwire)"
+
 var tables = []struct {
 	title string
 	rows  func(settings) ([][]string, error)
 }{
 	{"Shapes: times as fast as goccy + validator", shapeRows},
-	{"Parse: microseconds (ratio to structout), allocations", stackRows},
-	{"Speed: times as fast as goccy", speedupRows},
+	{"Payloads: times as fast as other stacks", stackRows},
+	{"Other readings: in plain parses", readingRows},
+	{"openaiwire: to encoding/json into a struct", wireRows},
 	{"Prepare: microseconds (ratio to no options), allocations", prepareRows},
 	{"Raw schemas: time in plain parses", rawRows},
 	{"Binding a raw schema: milliseconds", bindRows},
-	{"openaiwire: to encoding/json into a struct", wireRows},
 	{"Replies and runs: in plain parses", replyRows},
 	{"Ratios", ratioRows},
 	{"Hostile replies", hostileRows},
@@ -32,6 +35,33 @@ var tables = []struct {
 }
 
 type entities = payload.ManyEntities
+
+// readingRows shows what the smallest and the largest payload cost in other ways than a plain parse.
+func readingRows(s settings) ([][]string, error) {
+	small, smallErr := readings[payload.Classification](payload.SmallJSON)
+	large, largeErr := readings[payload.Entities](payload.EntitiesJSON)
+	if err := errors.Join(smallErr, largeErr); err != nil {
+		return nil, err
+	}
+	rows := [][]string{{"reading", "147 B", "100 KB"}, {"raw schema"}, {"trailing comma"}, {"`Partial`"}}
+	for _, jobs := range [][]*job{small, large} {
+		if err := s.measure(1, jobs...); err != nil {
+			return nil, err
+		}
+		for i := 1; i < len(rows); i++ {
+			rows[i] = append(rows[i], s.ratio(jobs[i], jobs[0]))
+		}
+	}
+	return rows, nil
+}
+
+// readings returns the job of a plain parse of an object, and then one for each row of readingRows.
+func readings[T any](reply string) ([]*job, error) {
+	typed, typedErr := structout.Bind[T]()
+	raw, rawErr := bindRaw[T]()
+	withComma := strings.TrimSuffix(strings.TrimSpace(reply), "}") + ",}"
+	return []*job{whole(typed, reply), whole(raw, reply), whole(typed, withComma), partial(typed, reply)}, errors.Join(typedErr, rawErr)
+}
 
 // ratio is the cost of one job over that of another, for each unit of work.
 type ratio struct {
@@ -48,7 +78,7 @@ func ratioRows(s settings) ([][]string, error) {
 	}
 	list, listErr := structout.Bind[[]payload.Entity]()
 	wrapped, dialectErr := list.For(schema.OpenAI)
-	raw, _, rawErr := rawStacks[entities]()
+	raw, rawErr := bindRaw[entities]()
 	if err := errors.Join(listErr, dialectErr, rawErr); err != nil {
 		return nil, err
 	}

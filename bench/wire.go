@@ -57,10 +57,10 @@ func wireRows(s settings) ([][]string, error) {
 		rows = append(rows, []string{name, s.ratio(peer, ours)})
 		return err
 	}
-	for _, c := range [][2]string{{"147 bytes", payload.SmallJSON}, {"2 KB", payload.InvoiceJSON}, {"100 KB", payload.EntitiesJSON}} {
+	for _, c := range [][2]string{{"147 B", payload.SmallJSON}, {"2 KB", payload.InvoiceJSON}, {"100 KB", payload.EntitiesJSON}} {
 		body := completionBody("message", c[1], `"stop"`, usage)
 		decode := func() (*chat.Response, error) { return openaiwire.DecodeResponse(http.StatusOK, body) }
-		if err := add("a whole response with "+c[0]+" of text", c[1], [][]byte{body}, decode); err != nil {
+		if err := add("response, "+c[0], c[1], [][]byte{body}, decode); err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +70,7 @@ func wireRows(s settings) ([][]string, error) {
 	}
 	events = append(events, completionBody("delta", "", `"stop"`, usage))
 	stream := fmt.Appendf(nil, "data: %s\n\ndata: [DONE]\n\n", bytes.Join(events, []byte("\n\ndata: ")))
-	err := add(fmt.Sprintf("a stream of %d events", len(events)), payload.InvoiceJSON, events, func() (resp *chat.Response, _ error) {
+	err := add(fmt.Sprintf("stream, %d events", len(events)), payload.InvoiceJSON, events, func() (resp *chat.Response, _ error) {
 		for delta, err := range openaiwire.DecodeStream(http.StatusOK, bytes.NewReader(stream)) {
 			if err != nil {
 				return nil, err

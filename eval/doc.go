@@ -34,7 +34,9 @@
 // # Comparing
 //
 // [Compare] resamples the cases 2,000 times. Each field's interval stands alone, so
-// among 20 fields, expect one interval to exclude 0 by chance.
+// among 20 fields, expect one interval to exclude 0 by chance. In a simulation
+// (go test ./eval -run Cover -v), a true gain of 10 points was called better about one
+// time in seven with 30 cases, and under half the time with 100.
 //
 // # Case files
 //

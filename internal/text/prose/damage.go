@@ -71,7 +71,10 @@ type signs struct {
 // returns the index of the closing quote.
 func scanEscapes(json string, i int) (found signs, end int) {
 	for ; i < len(json); i += jsontree.BlockSize {
-		for marks := jsontree.Marks(json[i:]); marks != 0; {
+		// No mark follows a closing quote, so two that start a run are \" or \\, which say nothing.
+		marks := jsontree.Marks(json[i:])
+		pairs := marks & (marks >> 1) &^ (marks << 1)
+		for marks &^= pairs | pairs<<1; marks != 0; {
 			offset := bits.TrailingZeros64(marks)
 			at := i + offset
 			if json[at] == '"' {
