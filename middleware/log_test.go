@@ -43,3 +43,17 @@ func TestLogHoldsNoContentUnlessAsked(t *testing.T) {
 		}
 	}
 }
+
+func TestLogKeepsAnIndexAndHidesTheKeyOfAMap(t *testing.T) {
+	type Stock struct {
+		Rows []map[string]int `json:"rows"`
+	}
+	var text strings.Builder
+	log := middleware.Log(slog.New(slog.NewTextHandler(&text, nil)))
+	model := fake.NewToolCallingModel(fake.Call("Stock", `{"rows":[{},{"secret-key":"many"}]}`))
+	_, _ = structout.Generate(t.Context(), model, structout.ToolOutput[Stock]{}, chat.Prompt("Count."),
+		structout.WithHooks(log), structout.MaxReprompts(0))
+	if !strings.Contains(text.String(), "rows.1.*: int_parsing") || strings.Contains(text.String(), "secret-key") {
+		t.Errorf("the log is:\n%s", &text)
+	}
+}
