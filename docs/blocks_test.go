@@ -79,7 +79,7 @@ func readBlocks(t *testing.T, name, page string) (blocks []*block, files map[str
 				pkg = strings.NewReplacer("-", "", ".md", "").Replace(path.Base(name)) + b.id
 			}
 			if pkg == "" {
-				t.Logf("%s: SKIPPED: the first Go block of a page must be a whole program", b.place)
+				t.Errorf("%s: the first Go block of a page must be a whole program", b.place)
 				return nil, nil
 			}
 			b.pkg = pkg
