@@ -80,6 +80,8 @@ type meanings struct {
 	resembled []string // fields of its own object
 	inParent  bool     // the object around its own has a field of that name
 	inChild   []string // the fields of its own object that have one
+
+	mayHoldAnswer bool // it is a key such as "arguments" or "result"
 }
 
 // weigh returns the doubt about an ignored member, if there is one.
@@ -105,7 +107,7 @@ func (w *keyWeigher) weigh(m report.Ignored) (problem report.Problem, inDoubt bo
 		return extraKey("a field of this name belongs inside " + report.Repr(jsontree.Quote(meant.inChild[i]))), true
 	}
 	switch {
-	case m.Object != "" && w.form.MayBeArguments(m.Object, m.Key, outline):
+	case meant.mayHoldAnswer && m.Object != "" && w.form.MayBeArguments(m.Object, m.Key, outline):
 		return extraKey("with it this object looks like a tool call, and a call written as text is not run"), true
 	case m.Field == nil:
 		return problem, false
@@ -142,7 +144,7 @@ func (w *keyWeigher) meaningsOf(key string, outline *schemadoc.Outline, parentAt
 	if known := w.meanings[id]; known != nil {
 		return known
 	}
-	found := &meanings{inParent: id.parent != nil && id.parent.Has(key)}
+	found := &meanings{inParent: id.parent != nil && id.parent.Has(key), mayHoldAnswer: w.form.MayHoldAnswer(key)}
 	for _, name := range outline.Properties() {
 		if coerce.Resembles(key, name) {
 			found.resembled = append(found.resembled, name)

@@ -42,7 +42,7 @@ func refuseMisplaced(c *Contract, v *Verdict) {
 	for _, m := range v.Ignored {
 		var problem report.Problem
 		switch atRoot := len(m.Plain) == 1; {
-		case saysNothingNew(m):
+		case !atRoot && !lacksFields && c.Name != wire.AbsentName, saysNothingNew(m):
 			continue
 		case c.Name == wire.AbsentName && (m.Input[0] != '"' || remarkKeys().Candidates(m.Key) == nil):
 			problem = answerInNone

@@ -2,7 +2,8 @@
 // JSON, and works out what that method reads by calling it with samples.
 //
 // Start reading at [Call], and then at [Wire] for a type that is no struct and [Probe]
-// for a struct. [Unproven] covers the fields that no sample could show.
+// for a struct. [Unproven] covers the fields that no sample could show, and picked.go
+// those that a method takes out of a map.
 package jsonmethod
 
 import (

@@ -141,7 +141,8 @@ func (e *Engine) isOrdinary(f Field) bool {
 	t := known.PlainType(f.Type)
 	isReplaced := e.caller.replaces(t) || e.caller.replaces(reflect.PointerTo(t))
 	isDynamic := t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer
-	return !f.Converted && !isKnown(f.Type) && !isReplaced && !isDynamic
+	hasSpellings := isKnown(f.Type) || t == decimalType // as 0.00 is of zero
+	return !f.Converted && !hasSpellings && !isReplaced && !isDynamic
 }
 
 // comparisonShortcut returns the shortcut for numbers, dates, or the equality of strings, or nil.
