@@ -42,6 +42,8 @@
 // dropped. The file is synced to disk when the batch ends, so a power cut can lose
 // more.
 //
+// The index of a journal takes up to about 40 bytes of memory for each input in it.
+//
 // A journal holds no credentials. If a stored value quotes one, it is put back from
 // the prompt or the environment. A token that is in neither, as one from a tool's result,
 // is stored encrypted, and the input's messages are the key. A key of the process itself

@@ -14,9 +14,7 @@ import (
 // checkQuickFloat holds quickFloat to strconv, for both sizes of float.
 func checkQuickFloat(t *testing.T, text string) {
 	t.Helper()
-	if text == "" {
-		return
-	}
+	text = text[jsontree.SkipSpace(text, 0):]
 	n := &plan.Node{Limits: plan.Limits{FloatMin: -math.MaxFloat64, FloatMax: math.MaxFloat64}}
 	for _, v := range []reflect.Value{reflect.ValueOf(new(float64)).Elem(), reflect.ValueOf(new(float32)).Elem()} {
 		end, wantEnd := quickFloat(n, v, text, 0), jsontree.NumberEnd(text, 0)

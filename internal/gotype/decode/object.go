@@ -93,7 +93,7 @@ func (d *decoder) member(f *frame, o *plan.Object, v reflect.Value) bool {
 			f.count++
 			return true
 		}
-		i = fieldAt(o.Fields, d.text[d.pos:])
+		i = fieldAt(o.Fields, len(o.Fields), d.text[d.pos:])
 	}
 	if i >= 0 {
 		d.pos += len(o.Fields[i].Token)

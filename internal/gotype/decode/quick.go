@@ -28,8 +28,9 @@ func (d *decoder) quickMembers(f *frame, v reflect.Value) {
 		}
 		pos = skipSpace(d.text, pos)
 		i := f.field + 1
-		if uint(i) >= uint(len(f.fields)) || !strings.HasPrefix(d.text[pos:], f.fields[i].Token) {
-			if i = fieldAt(f.fields, d.text[pos:]); i < 0 {
+		end := pos + jsontree.PrefixSize
+		if uint(i) >= uint(len(f.fields)) || end > len(d.text) || !f.fields[i].Prefix.Starts(d.text[pos:end]) {
+			if i = fieldAt(f.fields, i, d.text[pos:]); i < 0 {
 				return
 			}
 		}
@@ -54,10 +55,13 @@ func (d *decoder) quickMembers(f *frame, v reflect.Value) {
 	}
 }
 
-// fieldAt returns the index of the field whose token starts text, or -1. It gives up
-// on a wide struct, where to look up the key is quicker.
-func fieldAt(fields []plan.Field, text string) int {
+// fieldAt returns the index of the field whose token starts text, or -1. In a wide struct
+// it tries only the expected field, since to look up the key is quicker than a search.
+func fieldAt(fields []plan.Field, expected int, text string) int {
 	const maxFields = 24
+	if expected < len(fields) && strings.HasPrefix(text, fields[expected].Token) {
+		return expected
+	}
 	if len(fields) > maxFields || len(text) < 2 {
 		return -1
 	}
@@ -171,34 +175,31 @@ func skipSpace(text string, pos int) int {
 // quickScalar stores the scalar at pos in v and returns its end, if it plainly
 // fits n. Otherwise it returns 0.
 func quickScalar(n *plan.Node, v reflect.Value, text string, pos int) (end int) {
-	pos = skipSpace(text, pos)
-	if uint(pos) >= uint(len(text)) {
+	return quickReaders[n.Kind](n, v, text, pos)
+}
+
+var quickReaders = [...]func(n *plan.Node, v reflect.Value, text string, pos int) (end int){
+	plan.String: quickString, plan.Int: quickInt, plan.Float: quickFloat, plan.Bool: quickBool,
+}
+
+func quickString(n *plan.Node, v reflect.Value, text string, pos int) (end int) {
+	if pos = skipSpace(text, pos); ascii.At(text, pos) != '"' {
 		return 0
 	}
-	if n.Kind == plan.String {
-		if text[pos] != '"' {
-			return 0
-		}
-		if n.NeedsFullCheck && (n.Patterns != nil || n.Formats != nil) {
-			return 0
-		}
-		s, end := jsontree.ReadString(text, pos+1)
-		if end == 0 || !lengthFits(n, s) || (n.NeedsFullCheck && !slices.Contains(n.Enum, s)) {
-			return 0
-		}
-		v.SetString(s)
-		return end
+	if n.NeedsFullCheck && (n.Patterns != nil || n.Formats != nil) {
+		return 0
 	}
-	switch {
+	s, end := jsontree.ReadString(text, pos+1)
+	if end == 0 || !lengthFits(n, s) || (n.NeedsFullCheck && !slices.Contains(n.Enum, s)) {
+		return 0
+	}
+	v.SetString(s)
+	return end
+}
+
+func quickBool(n *plan.Node, v reflect.Value, text string, pos int) (end int) {
+	switch pos = skipSpace(text, pos); {
 	case n.NeedsFullCheck:
-	case n.Kind == plan.Float:
-		return quickFloat(n, v, text, pos)
-	case n.Kind == plan.Int:
-		x, scale, end := shortNumber(text, pos)
-		if isInteger := end > 0 && scale == 0; isInteger && x >= n.IntMin && x <= n.IntMax && !n.Unsigned {
-			v.SetInt(x)
-			return end
-		}
 	case strings.HasPrefix(text[pos:], "true"):
 		v.SetBool(true)
 		return pos + len("true")

@@ -19,10 +19,7 @@ import (
 // limits. Every other value takes the exact path, which also words the problems.
 
 func (d *decoder) integer(n *plan.Node, v reflect.Value) bool {
-	end := 0
-	if !n.Quoted {
-		end = shortInteger(n, v, d.text, d.pos)
-	}
+	end := quickInt(n, v, d.text, d.pos)
 	if end == 0 {
 		return d.whole(n, v)
 	}

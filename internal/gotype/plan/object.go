@@ -111,6 +111,7 @@ func (c *compiler) restField(t reflect.Type, o *Object, m member) (*Field, error
 // field compiles the member m of the struct t with the given tags. It does not add it to o.
 func (c *compiler) field(t reflect.Type, o *Object, m member, tags tags) (f Field, err error) {
 	f = Field{Name: m.name, GoName: m.Name, Token: jsontree.Quote(m.name) + ":", Index: m.Index}
+	f.Prefix = jsontree.NewPrefix(f.Token)
 	tags.names = func(goName string) (rule.Field, error) {
 		field, err := c.operand(m.owner, goName)
 		if err != nil {

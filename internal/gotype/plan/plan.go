@@ -195,6 +195,8 @@ func (o *Object) IsOpen() bool { return o.open }
 type Field struct {
 	// Token is the quoted name and its colon, as compact JSON has them.
 	Token string
+	// Prefix is Token in a form that is quicker to compare, if it is short.
+	Prefix jsontree.Prefix
 	Node  *Node
 	// Index is the path for reflect.Value.FieldByIndex.
 	Index    []int

@@ -89,6 +89,21 @@ func TestStringsLongerThanTheScratch(t *testing.T) {
 	checkStringReaders(t, strings.Repeat(strings.Join(cleanParts, ""), 5000)+`"`)
 }
 
+func TestPrefix(t *testing.T) {
+	const text = `"a_long_key_name":1`
+	for size := range len(text) {
+		p := NewPrefix(text[:size])
+		if want := size > 0 && size <= PrefixSize; p.Starts(text) != want {
+			t.Errorf("%q starts the text: want %t", text[:size], want)
+		}
+		for i := range size {
+			if other := text[:i] + "X" + text[i+1:]; p.Starts(other) {
+				t.Errorf("%q starts %q", text[:size], other)
+			}
+		}
+	}
+}
+
 func FuzzStrings(f *testing.F) {
 	for _, bad := range badParts {
 		f.Add(strings.Join(cleanParts, "") + `"` + bad)

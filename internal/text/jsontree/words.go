@@ -1,6 +1,7 @@
 package jsontree
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"unicode/utf8"
 )
@@ -88,6 +89,34 @@ func commonPrefixLen(s string) (i int) {
 func startsWithThreeBytes(w uint64) bool {
 	return w&0xc0c0f0 == 0x8080e0 && byte(w) != 0xe0 && byte(w) != 0xed
 }
+
+// A Prefix is a short text in a form that is quick to compare. The zero Prefix matches nothing.
+type Prefix struct {
+	words, masks [2]uint64
+}
+
+// NewPrefix returns the Prefix of text, which is zero if text is empty or longer than [PrefixSize].
+func NewPrefix(text string) (p Prefix) {
+	if len(text) > PrefixSize {
+		return p
+	}
+	for i := range len(text) {
+		shift := i % wordSize * 8
+		p.words[i/wordSize] |= uint64(text[i]) << shift
+		p.masks[i/wordSize] |= 0xff << shift
+	}
+	return p
+}
+
+// Starts reports whether s, which must have at least [PrefixSize] bytes, starts with p.
+func (p *Prefix) Starts(s string) bool {
+	b := []byte(s[:PrefixSize]) // the compiler makes no copy
+	return p.masks[0] != 0 && binary.LittleEndian.Uint64(b)&p.masks[0] == p.words[0] &&
+		binary.LittleEndian.Uint64(b[wordSize:])&p.masks[1] == p.words[1]
+}
+
+// PrefixSize is the length of the longest [Prefix].
+const PrefixSize = 2 * wordSize
 
 // BlockSize is how many bytes [Marks] looks at.
 const BlockSize = 64
