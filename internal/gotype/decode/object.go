@@ -50,10 +50,10 @@ func (d *decoder) object(n *plan.Node, v reflect.Value) bool {
 		}
 	}
 	for {
+		if !f.inChild && !d.stream.active {
+			d.quickMembers(f, v)
+		}
 		if !f.inChild {
-			if !d.stream.active {
-				d.quickMembers(f, v)
-			}
 			switch d.next(f, '}') {
 			case stuck:
 				return false

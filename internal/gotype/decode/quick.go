@@ -15,7 +15,8 @@ import (
 // This file reads such a run in one loop. It stops before anything else, and
 // leaves that to the general code, so it never reports anything.
 
-// quickMembers reads on in the struct v while its members are quick scalars.
+// quickMembers reads on in the struct v while its members are quick scalars. It stops
+// before a member, or after the key of a field whose value it leaves, and then sets f.inChild.
 func (d *decoder) quickMembers(f *frame, v reflect.Value) {
 	// The state stays in d and f, since local copies would be saved around every call.
 	for {
@@ -34,24 +35,25 @@ func (d *decoder) quickMembers(f *frame, v reflect.Value) {
 				return
 			}
 		}
+		if f.has(i) {
+			return
+		}
 		field := &f.fields[i]
-		if len(field.Index) != 1 || f.has(i) {
-			return
-		}
-		switch pos += len(field.Token); {
-		case isQuick(field.Node):
-			pos = quickScalar(field.Node, v.Field(field.Index[0]), d.text, pos)
-		case isQuickPointer(field.Node):
-			pos = quickPointer(field.Node, v.Field(field.Index[0]), d.text, pos)
-		default:
-			return
-		}
-		if pos == 0 {
-			return
-		}
 		f.add(i)
-		d.pos, f.field = pos, i
+		d.pos, f.field = pos+len(field.Token), i
 		f.count++
+		switch end = 0; {
+		case len(field.Index) != 1:
+		case isQuick(field.Node):
+			end = quickScalar(field.Node, v.Field(field.Index[0]), d.text, d.pos)
+		case isQuickPointer(field.Node):
+			end = quickPointer(field.Node, v.Field(field.Index[0]), d.text, d.pos)
+		}
+		if end == 0 {
+			f.index, f.inChild, f.pos = f.field, true, d.pos
+			return
+		}
+		d.pos = end
 	}
 }
 
