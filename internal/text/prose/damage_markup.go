@@ -3,6 +3,7 @@ package prose
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/structout/structout/internal/text/ascii"
 	"github.com/structout/structout/internal/text/jsontree"
@@ -43,6 +44,9 @@ func hasCallMarkup(content, key string) bool {
 		return false
 	}
 	text := jsontree.Unescape(content)
+	if !mayHaveCallTag(text, key) {
+		return false
+	}
 	if looksLikeFile(content) && !strings.HasSuffix(strings.TrimSpace(text), ">") {
 		// Source code speaks of markup and goes on. What a server leaves runs to the string's end.
 		return opensArgument(text, lastCallTag(text))
@@ -158,6 +162,31 @@ func mayNameCall(content, key string) bool {
 	}
 	const window = 256 // for the arguments that follow; to search all of it would slow ordinary HTML
 	return key != "" && strings.Contains(content[max(len(content)-len(key)-window, 0):], "/"+key)
+}
+
+// mayHaveCallTag is a quick test that holds if text has a call's tag, a special token or a tag
+// that closes key. It saves the walk over the tags of a page that only has a word such as "function".
+func mayHaveCallTag(text, key string) bool {
+	for i := indexFrom(text, 0, '<'); i < len(text); i = indexFrom(text, i, '<') {
+		closes := ascii.At(text, i+1) == '/'
+		if i++; closes {
+			i++
+		}
+		start := i
+		for ; i < len(text) && !endsTagName(text[i]); i++ {
+			if c := text[i]; c == ':' || c == '|' || c >= utf8.RuneSelf {
+				return true // it may have a prefix or bars
+			}
+		}
+		if name := text[start:i]; isCallTag(name) || (closes && name == key) {
+			return true
+		}
+	}
+	return false
+}
+
+func endsTagName(c byte) bool {
+	return c == '>' || c == '<' || c == '=' || c == ' ' || c == '\t' || c == '\r' || c == '\n'
 }
 
 // firstOpeners returns the offset of the first opening tag of each name in text.

@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -66,6 +67,22 @@ func TestCheckStringsTellsDamageFromData(t *testing.T) {
 		err := CheckStrings(`{"city":"` + content + `"}`)
 		if (err == nil) != (want == NoDamage) || (err != nil && err.Damage != want) {
 			t.Errorf("%s: got %+v, want the damage %d", content, err, want)
+		}
+	}
+}
+
+func TestQuickTestFindsEveryTagOfACall(t *testing.T) {
+	parts := []string{"<", "<", "</", ">", ">", "|", "｜", ":", " ", "=", "\n", "/", "b", "city", "invoke", "tool_call", "call", "DSML"}
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 50000 {
+		var text strings.Builder
+		for range r.IntN(8) {
+			text.WriteString(parts[r.IntN(len(parts))])
+		}
+		for tag := range markupTags(text.String()) {
+			if (isCallTag(tag.name) || (tag.closes && tag.name == "city")) && !mayHaveCallTag(text.String(), "city") {
+				t.Fatalf("%q has the tag %+v", &text, tag)
+			}
 		}
 	}
 }
