@@ -156,7 +156,9 @@ func (d *deriver) objectLayout(group []*shape, b fallback) *wire.Object {
 	}
 	o := &wire.Object{Members: map[string]*wire.Member{}}
 	d.objects[key] = o
-	open := slices.ContainsFunc(group, func(s *shape) bool { return s.rest != nil })
+	o.Open = slices.ContainsFunc(group, func(s *shape) bool { return s.rest != nil })
+	// Where other keys have a type of their own, a raw schema respells only the required ones.
+	respellsOptional := d.options.RespellsEveryKey || !slices.ContainsFunc(group, (*shape).limitsOtherValues)
 	for _, s := range group {
 		for _, p := range s.properties {
 			if o.Members[p.name] != nil || !d.spend(len(group)) {
@@ -164,7 +166,7 @@ func (d *deriver) objectLayout(group []*shape, b fallback) *wire.Object {
 			}
 			m := d.memberLayout(group, p, b)
 			o.Members[p.name] = m
-			if !open {
+			if p.required || respellsOptional {
 				o.Names.Add(p.name)
 			}
 			o.Spliced = o.Spliced || m.Spliced

@@ -34,6 +34,9 @@ type Options struct {
 	// NullIsAbsent says that null and absent give the same value, for each property
 	// that allows both and has no default.
 	NullIsAbsent bool
+	// RespellsEveryKey says that a key in another spelling fills an optional property even
+	// if its object takes other keys of some type.
+	RespellsEveryKey bool
 	// Taken is how much of the limits on a whole request its other schemas have used.
 	Taken Share
 }

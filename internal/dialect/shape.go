@@ -123,6 +123,9 @@ func (s *shape) isMap() bool {
 	return s.kind == jsontree.Object && len(s.properties) == 0 && s.rest != nil
 }
 
+// limitsOtherValues reports whether an object takes keys that it does not list, but not with any value.
+func (s *shape) limitsOtherValues() bool { return s.rest != nil && s.rest.kinds() != jsontree.AnyKind }
+
 // constrainsOtherKeys reports whether the schema of an object has a rule for the keys that it does not list.
 func (s *shape) constrainsOtherKeys() bool {
 	return declares(s.parts, "additionalProperties") || declares(s.parts, "unevaluatedProperties")

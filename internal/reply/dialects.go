@@ -118,7 +118,8 @@ func adapt(c *Contract, d schema.Dialect, taken dialect.Share) (*Contract, error
 	if enveloped {
 		doc = dialect.Choice(names, docs)
 	}
-	options := dialect.Options{NullIsAbsent: cmp.Or(c.Item, c).source.nullMeansAbsent(), Taken: taken}
+	own := cmp.Or(c.Item, c)
+	options := dialect.Options{NullIsAbsent: own.source.nullMeansAbsent(), RespellsEveryKey: !own.IsRaw(), Taken: taken}
 	adapted, err := options.Adapt(doc, d)
 	if err != nil {
 		return nil, err

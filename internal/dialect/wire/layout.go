@@ -26,9 +26,11 @@ type Layout struct {
 // An Object is the layout of an object's members.
 type Object struct {
 	Members map[string]*Member
-	// Names finds a member by another spelling. It is empty if other keys have a meaning.
+	// Names finds a member by another spelling, where the validator would.
 	Names coerce.Names
-	Rest  *Layout
+	// Open says that other keys have a meaning, and Rest is the layout of their values.
+	Open bool
+	Rest *Layout
 	// Fills are the members with a Fill.
 	Fills []*Member
 	// Spliced says that one of the members has Spliced set.

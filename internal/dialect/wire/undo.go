@@ -47,6 +47,8 @@ type frame struct {
 	next   func(*undoer) bool // goes on after a value in it
 	layout *Layout
 	object *Object
+	opener int             // the offset of the opening bracket
+	keys   map[string]bool // nil until hasKey is called
 	// The member or item being read; index is -1 in an object.
 	key   string
 	index int
@@ -202,7 +204,7 @@ func (u *undoer) leave(each func(u *undoer, key, value string)) bool {
 // open enters the array or object at pos. With no opener, its members go to
 // the object that is already open.
 func (u *undoer) open(opener string, f frame) bool {
-	f.index, f.path, f.owner = -1, u.path, len(u.stack)
+	f.index, f.path, f.owner, f.opener = -1, u.path, len(u.stack), u.pos
 	if opener == "" {
 		f.owner, f.path, u.moved = u.top().owner, u.top().path, true
 	} else {
@@ -278,7 +280,7 @@ func (u *undoer) nextMember() bool {
 		return u.close("}")
 	}
 	key, quoted, start := readKey(u.text, u.pos)
-	m := u.member(f.object, key)
+	m := u.member(f, key)
 	// Whether such a member is written at all depends on the first byte of its value.
 	needsValue := m != nil && (m.NullIsAbsent || m.Spliced)
 	if quoted == "" || (needsValue && start == len(u.text)) {
@@ -344,15 +346,36 @@ func (u *undoer) copyMembers(f *frame) {
 	}
 }
 
-// member returns the member of o that key is, or nil.
-func (u *undoer) member(o *Object, key string) *Member {
+// member returns the member of the object f that key is, or nil.
+func (u *undoer) member(f *frame, key string) *Member {
+	o := f.object
 	if m := o.Members[key]; m != nil || !u.Repair {
 		return m
 	}
-	if name, ok := o.Names.Match(key); ok {
-		return o.Members[name]
+	name, ok := o.Names.Match(key)
+	if !ok || (o.Open && u.hasKey(f, name)) { // beside the exact spelling, it is one of the other keys
+		return nil
 	}
-	return nil
+	return o.Members[name]
+}
+
+// hasKey reports whether the object f has that key, in as much of it as had arrived
+// when it was first asked.
+func (u *undoer) hasKey(f *frame, key string) bool {
+	if f.keys != nil {
+		return f.keys[key]
+	}
+	f.keys = map[string]bool{}
+	for pos := nextToken(u.text, f.opener+1); pos < len(u.text) && u.text[pos] == '"'; {
+		name, _, start := readKey(u.text, pos)
+		f.keys[name] = true
+		value := jsontree.EndScanner{Pos: start}
+		if start == len(u.text) || !value.Advance(u.text) {
+			break
+		}
+		pos = nextToken(u.text, value.Pos)
+	}
+	return f.keys[key]
 }
 
 // fill writes the members that the dialect lets the model leave out for an empty value.
