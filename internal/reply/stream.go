@@ -22,6 +22,8 @@ type Stream struct {
 	finder    *prose.StreamFinder
 	serial    int // changes when the finder takes another candidate for the answer
 	unwrapper *wire.Stream
+	// keepsLayout says that the decoder is given a dialect's nulls, and takes them as absent.
+	keepsLayout bool
 	stages
 }
 
@@ -43,7 +45,10 @@ func (c *Contract) Stream(v reflect.Value) *Stream {
 		verdict := r.readMergingDuplicates(json, reflect.New(c.Type).Elem())
 		return verdict.fits()
 	}
-	return &Stream{contract: c, value: v, finder: prose.NewStreamFinder(c.form.RootKinds(), c.MaxDepth, c.Mode != report.ModeRepair, fits)}
+	finder := prose.NewStreamFinder(c.form.RootKinds(), c.MaxDepth, c.Mode != report.ModeRepair, fits)
+	// With repair the decoder takes null as absent, and the layout of a fast path has nothing else.
+	keepsLayout := c.Mode == report.ModeRepair && c.Variants == nil && (c.hasFastPath || c.hasFastList)
+	return &Stream{contract: c, value: v, finder: finder, keepsLayout: keepsLayout}
 }
 
 // Text returns the reply so far.
@@ -67,27 +72,37 @@ func (s *Stream) Add(chunk string) *prose.Error {
 	}
 	json, serial := s.finder.JSON()
 	if serial != s.serial {
-		s.serial, s.unwrapper = serial, c.form.Stream()
-		// With repair the decoder takes null as absent, and such a layout has nothing else.
-		s.unwrapper.KeepLayout = c.Mode == report.ModeRepair && c.Variants == nil && (c.hasFastPath || c.hasFastList)
-		s.restart(0)
+		s.serial = serial
+		s.startOver()
 	}
+	s.advance(json)
+	return nil
+}
+
+// startOver makes the stages after the finder read its candidate from the start.
+func (s *Stream) startOver() {
+	s.unwrapper = s.contract.form.Stream()
+	s.unwrapper.KeepLayout = s.keepsLayout
+	s.restart(0)
+}
+
+// advance hands json, which is all of the finder's candidate so far, to the stages after it.
+func (s *Stream) advance(json string) {
 	if json == "" {
-		return nil
+		return
 	}
 	plain, start := s.unwrapper.Advance(json)
 	if start != s.start {
 		s.restart(start)
 	}
 	if plain == "" || (s.decoder == nil && !s.begin()) {
-		return nil
+		return
 	}
 	s.plain = plain
 	s.decoder.Advance(s.plain)
 	if s.box.IsValid() {
 		s.value.Set(s.box)
 	}
-	return nil
 }
 
 func (s *Stream) restart(start int) {
@@ -152,10 +167,17 @@ func (s *Stream) EarlyFailure() (o Outcome) {
 	if o.Issues = s.issues(s.plain); len(o.Issues) == 0 {
 		return o
 	}
+	written, _ := s.finder.JSON()
+	if s.keepsLayout && s.contract.form.Layout != nil {
+		// An issue shows its input without the dialect's nulls, as it does for a whole reply.
+		s.keepsLayout = false
+		s.startOver()
+		s.advance(written)
+		return s.EarlyFailure()
+	}
 	if s.unwrapper.Choice >= 0 {
 		o.Pick = s.pick
 	}
-	written, _ := s.finder.JSON()
 	o.Relocate(s.unwrapper.Locator(written))
 	return o
 }

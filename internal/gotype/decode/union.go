@@ -9,6 +9,7 @@ import (
 	"github.com/structout/structout/internal/text/coerce"
 	"github.com/structout/structout/internal/text/jsontree"
 	"github.com/structout/structout/internal/text/report"
+	"github.com/structout/structout/internal/text/stringified"
 )
 
 // unionState is the part of a decoder that chooses between the variants of unions.
@@ -175,13 +176,32 @@ func (d *decoder) tryAll(c *plan.Choice, tag string) *trial {
 	t := slices.MinFunc(failing, func(a, b *trial) int {
 		return cmp.Or(cmp.Compare(b.affinity, a.affinity), cmp.Compare(a.Count(), b.Count()))
 	})
+	lacksValidTag := c.Tag != "" && d.text[d.pos] == '{'
+	if c.Tag != "" && d.text[d.pos] == '"' && d.Mode == report.ModeRepair {
+		tag, lacksValidTag = d.invalidTagInString(c, d.text[d.pos:t.end])
+	}
 	switch {
-	case c.Tag == "" || d.text[d.pos] != '{':
+	case !lacksValidTag:
 		return t
 	case tag == "":
 		return d.refusal(t, report.Issue{Problem: report.UnionTagNotFound(c.Tag)})
 	}
 	return d.refusal(t, report.Issue{Problem: report.UnionTagInvalid(c.Tag, tag, c.Tags())})
+}
+
+// invalidTagInString reports whether the JSON string holds an object that names no variant,
+// and returns the JSON of its tag, if it has one.
+func (d *decoder) invalidTagInString(c *plan.Choice, json string) (tag string, isInvalid bool) {
+	inner, ok := stringified.ReadQuoted(json, jsontree.Object, d.MaxDepth-d.depth)
+	if !ok {
+		return "", false
+	}
+	var variant int
+	d.withInput(inner.JSON, func() bool {
+		tag, variant = d.readTag(c)
+		return true
+	})
+	return tag, variant < 0
 }
 
 // dropUnlikely drops each variant that fits only because its tag, or all of its

@@ -186,10 +186,14 @@ func (c *checker) repairUnion(applied, branches []*node, v *jsontree.Value, dept
 	}
 	// A value that fits as it is changes only for the sake of its keys.
 	fitsSome := slices.ContainsFunc(branches, func(branch *node) bool { return c.fits(branch, v) })
+	takesKind := func(branch *node) bool { return branch.possibleKinds&v.Kind != 0 }
+	// A tag only chooses between branches, so the one object of an optional model is always repaired.
+	first := slices.IndexFunc(branches, takesKind)
+	hasChoice := slices.ContainsFunc(branches[first+1:], takesKind)
 	var repairs []nodeValue
 	closest, best := v, worstScore
 	for _, branch := range branches {
-		if branch.possibleKinds&v.Kind == 0 || c.hasConflictingTag(branch, v) {
+		if !takesKind(branch) || (hasChoice && c.hasConflictingTag(branch, v)) {
 			continue
 		}
 		repaired, fitted := c.repairInPlace(branch, v, depth), fitsSome && c.fits(branch, v)

@@ -54,6 +54,15 @@ var wayExceptions = []struct {
 		lost := slices.ContainsFunc(c.losses, func(l schema.Loss) bool { return l.Keyword == "optional" })
 		return lost && !c.plainly && c.differsOnlyInNulls()
 	}},
+	{"a run asks whether an unknown key was meant as an absent field that its value fits", func(c difference) bool {
+		return c.output != "" && !c.want.refused() && c.got.has("extra_forbidden") && strings.Contains(c.got.String(), "if this is meant as")
+	}},
+	{"the encoder does not know that an unknown key holds the answer, so its strings and nulls are amiss", func(c difference) bool {
+		return hasRepair(c.want.repairs, "unwrapped") && (c.asksForString || c.inner.String() != c.plain.String())
+	}},
+	{"an unknown key that holds only a plain null, which is absent there, has nothing to lose", func(c difference) bool {
+		return c.plainly && c.sawNull && c.want.has("extra_forbidden") && !c.got.refused()
+	}},
 	{`without its wrapper, a value with the key "response" may be taken for one`, func(c difference) bool {
 		return c.wrapped && c.bare && c.rootHas("response") && (c.got.refused() || len(c.inner.children) == 1 || c.want.refused())
 	}},
@@ -132,6 +141,16 @@ var streamExceptions = []struct {
 	}},
 	{`without its envelope, a value with the key "response" is taken for the wrapper at first`, func(_ subject, c difference) bool {
 		return c.enveloped && c.bare && c.rootHas("response")
+	}},
+	{"a first key that may hold the answer is taken to do so until the end", func(_ subject, c difference) bool {
+		if c.inner.text != "{" || len(c.inner.children) == 0 {
+			return false
+		}
+		first := c.inner.children[0]
+		return first.isContainer() && slices.Contains([]string{"response", "result", "value", "data", "properties"}, strings.ToLower(first.key))
+	}},
+	{"a null under the exact spelling makes way for another spelling only at the end", func(_ subject, c difference) bool {
+		return hasRepair(c.want.repairs, "key_case") && hasRepair(c.want.repairs, "null_as_absent")
 	}},
 }
 
@@ -275,18 +294,22 @@ func TestLawTheFastPathChangesNothing(t *testing.T) {
 // A finding is the type of an error or the kind of a repair, with its place.
 type finding struct{ what, at string }
 
-// findingsOf returns the errors and the repairs of o. They are sorted, since the decoder
-// finds them in the order of the text, and a raw schema in that of its keywords.
+// findingsOf returns the errors of o, or else the repairs that gave its value. They are sorted,
+// since the decoder finds them in the order of the text, and a raw schema in that of its keywords.
 func findingsOf(o outcome) (findings []finding) {
 	if invalid, ok := errors.AsType[*structout.ValidationError](o.refusal); ok {
 		for _, e := range invalid.Errors {
 			findings = append(findings, finding{e.Type, report.FormatLoc(e.Loc)})
 		}
-	}
-	for _, r := range o.repairs {
-		findings = append(findings, finding{r.Kind, report.FormatLoc(r.Loc)})
+	} else {
+		for _, r := range o.repairs {
+			findings = append(findings, finding{r.Kind, report.FormatLoc(r.Loc)})
+		}
 	}
 	slices.SortFunc(findings, func(a, b finding) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.what, b.what)) })
+	if o.refused() {
+		return slices.Compact(findings) // the decoder reports an invalid key each time that it comes
+	}
 	return findings
 }
 
@@ -295,6 +318,8 @@ func findingsOf(o outcome) (findings []finding) {
 var findingExceptions = []struct{ reason, byType, bySchema string }{
 	{"the schema of an integer key is a pattern", "int_parsing", "string_pattern_mismatch"},
 	{"the schema of a time is a string with a format", "datetime_type", "string_type"},
+	{"a number is no time to the schema, and to the type none in a likely range", "datetime_parsing", "string_type"},
+	{"the type tries a date too", "datetime_from_date_parsing", "datetime_parsing"},
 	{"the schema of a union has no one model to name", "model_type", "dict_type"},
 	{"a Validate method runs only on a value that the raw schema has passed", "value_error", ""},
 }

@@ -231,6 +231,7 @@ type written struct {
 	// What the schema asked for.
 	wrapped, enveloped bool
 	kind               string
+	asksForString      bool // for JSON in a string, in any place
 	sawString, sawNull bool // see encoder
 	inner              *node
 }
@@ -249,6 +250,7 @@ func (e *entrance) write(w way, plain shownSchema, variant string, n *node) (out
 	}
 	doc := e.schemas[out.tool]
 	s := doc.root
+	out.asksForString = strings.Contains(s.Raw, "JSON")
 	out.enveloped = out.tool == "" && (w.optional || w.decline)
 	// A wrapper adds one to the depth of any "response" that the value has.
 	if inside := s.Get("properties").Get("response"); out.enveloped || doc.responseDepth(s) > plain.responseDepth(plain.root) {
