@@ -197,7 +197,7 @@ type Field struct {
 	Token string
 	// Prefix is Token in a form that is quicker to compare, if it is short.
 	Prefix jsontree.Prefix
-	Node  *Node
+	Node   *Node
 	// Index is the path for reflect.Value.FieldByIndex.
 	Index    []int
 	Name     string
