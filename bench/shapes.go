@@ -25,7 +25,9 @@ type shape struct {
 }
 
 var shapes = []shape{
-	{"source code", text(codeLine, quote), same[document]},
+	{"Markdown", text(markdownLine, quote), same[document]},
+	{"Python", text(pythonLine, quote), same[document]},
+	{"Go", text(goLine, quote), same[document]},
 	{"HTML", text(htmlLine, quote), same[document]},
 	{"HTML, `\\u003c`", text(htmlLine, quoteForHTML), same[document]},
 	{"Chinese", text(chineseLine, quote), same[document]},
@@ -120,7 +122,28 @@ func quoteAsASCII(s string) string {
 	return string(out)
 }
 
-func codeLine(r *rand.Rand) string {
+func markdownLine(r *rand.Rand) string {
+	return strings.ReplaceAll(pick(r,
+		"## The NAME\n\n",
+		"Work on the NAME began in the spring, and took longer than the town’s council had planned for. The survey found "+
+			"that the ground was soft to a depth of six metres — twice what the old maps show — so the piles were redesigned.\n\n",
+		"Visitors still call it \"the new NAME\". It opens at nine on weekdays, and a ticket includes the **upper gallery**, "+
+			"which has the best view of the river. Guided tours leave from the east door every hour.\n\n",
+		"- The NAME is inspected twice a year, and the [report](https://example.com/NAME) is public.\n",
+	), "NAME", word(r))
+}
+
+func pythonLine(r *rand.Rand) string {
+	return strings.ReplaceAll(pick(r,
+		"def read_NAME(path: Path, limit: int = 100) -> list[Record]:\n    \"\"\"Return the records of the NAME, oldest first.\"\"\"\n",
+		"    with path.open(encoding=ENCODING) as lines:\n        records = [Record.parse(line) for line in lines if line.strip()]\n",
+		"    if len(records) < limit:\n        logger.warning('only %d records in the NAME', len(records))\n",
+		"    # Later records replace earlier ones that have the same key.\n    by_key = {record.key: record for record in NAME}\n",
+		"    return sorted(NAME.values(), key=attrgetter('created_at'))\n\n\n",
+	), "NAME", word(r))
+}
+
+func goLine(r *rand.Rand) string {
 	return strings.ReplaceAll(pick(r,
 		"// NAME returns the number of lines that were read.\nfunc NAME(path string) (int, error) {\n",
 		"\tdata, err := os.ReadFile(filepath.Join(dir, \"NAME.txt\"))\n",

@@ -71,6 +71,8 @@ func nextSpecial(s string, i int) (end int, seen uint64) {
 func commonPrefixLen(s string) (i int) {
 	for i+wordSize <= len(s) {
 		switch w := loadWord(s, i); {
+		case w&highBits == 0:
+			i += wordSize
 		case w&utf8.RuneSelf == 0:
 			i += firstMatch(w & highBits)
 		case !startsWithThreeBytes(w):

@@ -30,25 +30,27 @@ func CheckStrings(json string) *Error {
 // scanStrings visits the strings of valid JSON that have a backslash or a <. It returns the
 // error for the first that looks damaged, and whether any has a second reading.
 func scanStrings(json string) (damage *Error, needsRepairer bool) {
-	keys := keyScanner{json: json}
+	s := stringScanner{keyScanner: keyScanner{json: json}}
 	for pos, angle := 0, -1; ; {
 		if angle < pos {
 			angle = indexFrom(json, pos, '<')
 		}
-		first := indexFrom(json[:angle], pos, '\\') // the first mark of the next string that has one
+		first := indexFrom(json[:angle], pos, '\\')
 		if first == len(json) {
-			return damage, needsRepairer
+			return damage, s.needsRepairer
 		}
-		found, end := scanEscapes(json, first)
-		found.mayHaveTag = found.mayHaveTag || angle < end
-		if pos = end + 1; found == (signs{}) {
-			continue
+		s.signs = signs{firstMark: first}
+		end := s.scanEscapes()
+		for ; angle < end; angle = indexFrom(json, angle+1, '<') {
+			s.noteTag(json[angle+1:])
 		}
-		start := strings.LastIndexByte(json[:first], '"')
-		needsRepairer = needsRepairer || (found.mayBeLiteral && hasSecondReading(json[start+1:pos]))
-		if damage == nil {
-			damage = findDamage(json[start+1:end], start, keys.keyBefore(start, end), found)
+		if s.content != 0 {
+			if damage == nil {
+				damage = s.findDamage(json[s.content:end])
+			}
+			s.pass(s.content-1, end)
 		}
+		pos = end + 1
 	}
 }
 
@@ -60,17 +62,33 @@ func indexFrom(s string, i int, c byte) int {
 	return len(s)
 }
 
-// signs says what in a string calls for a closer look.
-type signs struct {
-	mayBeLiteral bool // a backslash may stand for itself
-	mayHaveTag   bool // there is a <, or a \u escape that may spell one
-	hasControl   bool // a \u escape spells a control character that is rare in text
+// A stringScanner takes a quick look at one string after another.
+type stringScanner struct {
+	keyScanner
+	signs
+	needsRepairer bool // some string has a second reading
 }
 
-// scanEscapes takes a quick look at each escape of a string from i on. It also
-// returns the index of the closing quote.
-func scanEscapes(json string, i int) (found signs, end int) {
-	for ; i < len(json); i += jsontree.BlockSize {
+// signs is what is known of the string being scanned.
+type signs struct {
+	firstMark  int  // the offset of its first backslash or <
+	content    int  // the offset after its opening quote, or 0 while nothing calls for a closer look
+	mayHaveTag bool // it may have a tag of a call, or one that closes its key
+	hasControl bool // a \u escape spells a control character that is rare in text
+}
+
+// locate finds the start and the key of the string. Most strings never need them.
+func (s *stringScanner) locate() {
+	if s.content == 0 {
+		s.content = strings.LastIndexByte(s.json[:s.firstMark], '"') + 1
+		s.readUpTo(s.content - 1)
+	}
+}
+
+// scanEscapes notes the signs of each escape of the string, and returns the index of its closing quote.
+func (s *stringScanner) scanEscapes() (end int) {
+	json := s.json
+	for i := s.firstMark; i < len(json); i += jsontree.BlockSize {
 		// No mark follows a closing quote, so two that start a run are \" or \\, which say nothing.
 		marks := jsontree.Marks(json[i:])
 		pairs := marks & (marks >> 1) &^ (marks << 1)
@@ -78,7 +96,7 @@ func scanEscapes(json string, i int) (found signs, end int) {
 			offset := bits.TrailingZeros64(marks)
 			at := i + offset
 			if json[at] == '"' {
-				return found, at
+				return at
 			}
 			marks &^= 3 << (offset & 63) // the second byte of an escape may be a mark too
 			if offset == jsontree.BlockSize-1 {
@@ -87,37 +105,42 @@ func scanEscapes(json string, i int) (found signs, end int) {
 			switch escape := json[at : at+3]; {
 			case escape[1] == 'u':
 				if escape[2] == '0' {
-					found.noteCode(json[at:])
+					s.noteCode(json[at:])
 				}
 			case (ascii.IsLetter(escape[1]) && ascii.IsLetter(escape[2])) || escape[1] == 'b':
-				found.mayBeLiteral = found.mayBeLiteral || mayBeLiteral(json[:at], escape[1], json[at+2:])
+				if mayBeLiteral(json[:at], escape[1], json[at+2:]) {
+					s.noteControlLetter(at)
+				}
 			}
 		}
 	}
-	return found, len(json)
+	return len(json)
 }
 
-// noteCode records the signs of the \u escape that starts s.
-func (found *signs) noteCode(s string) {
-	if strings.HasPrefix(s, `\u003`) {
-		found.mayHaveTag = true
-	} else if isRareControl(s) {
-		found.hasControl = true
+// noteCode records the signs of the \u escape that starts rest.
+func (s *stringScanner) noteCode(rest string) {
+	switch code := rest[:codeSize]; {
+	case code == `\u003c`, code == `\u003C`:
+		s.noteTag(rest[codeSize:])
+	case code[4] != '3' && isRareControl(code):
+		s.locate()
+		s.hasControl = true
 	}
 }
 
-// hasSecondReading reports whether the content of a string, with its closing quote, has an
-// escape that a Repairer would take for a literal backslash, or be unsure of.
-func hasSecondReading(s string) bool {
-	for i := indexFrom(s, 0, '\\'); i < len(s); i = indexFrom(s, i+2, '\\') {
-		if !isControlLetter(s[i+1]) || !mayBeLiteral(s[:i], s[i+1], s[i+2:]) {
-			continue
-		}
-		if use := controlUse(s[:i], s[i:], '"'); use == useLiteral || use == useUnclear || use == useUnknown {
-			return true
-		}
+// noteTag records the signs of a <. rest is the JSON after it.
+func (s *stringScanner) noteTag(rest string) {
+	s.locate()
+	s.mayHaveTag = s.mayHaveTag || mayBeCallMarkup(rest, s.key)
+}
+
+// noteControlLetter records whether a Repairer would take the backslash at that offset
+// for a literal one, or be unsure of it.
+func (s *stringScanner) noteControlLetter(at int) {
+	if s.locate(); !s.needsRepairer {
+		use := controlUse(s.json[s.content:at], s.json[at:], '"')
+		s.needsRepairer = use == useLiteral || use == useUnclear || use == useUnknown
 	}
-	return false
 }
 
 // checkBackslashes returns what a Repairer finds in the strings of json. damage is what
@@ -139,18 +162,18 @@ func checkBackslashes(json string, damage *Error) *Error {
 }
 
 // findDamage returns the error for a string that holds call markup or a stray control
-// code, or that its key shows to be a path. Its opening quote is at offset.
-func findDamage(content string, offset int, key string, found signs) *Error {
-	if found.mayHaveTag && hasCallMarkup(content, key) {
-		return &Error{Fault: Malformed, Damage: CallMarkup, Offset: offset, Reason: markupInString}
+// code, or that its key shows to be a path.
+func (s *stringScanner) findDamage(content string) *Error {
+	if s.mayHaveTag && hasCallMarkup(content, s.key) {
+		return &Error{Fault: Malformed, Damage: CallMarkup, Offset: s.content - 1, Reason: markupInString}
 	}
-	if found.hasControl {
+	if s.hasControl {
 		if code := strayControl(content); code >= 0 {
-			return &Error{Fault: Malformed, Damage: ControlCode, Offset: offset + 1 + code, Reason: controlReason(content[code:])}
+			return &Error{Fault: Malformed, Damage: ControlCode, Offset: s.content + code, Reason: controlReason(content[code:])}
 		}
 	}
-	if startsAsPath(content) && namesPath(key) {
-		return &Error{Fault: Malformed, Damage: TwoReadings, Offset: offset + len(`"C:`), Reason: singleBackslash}
+	if startsAsPath(content) && namesPath(s.key) {
+		return &Error{Fault: Malformed, Damage: TwoReadings, Offset: s.content + len("C:"), Reason: singleBackslash}
 	}
 	return nil
 }
@@ -162,8 +185,8 @@ type keyScanner struct {
 	key  string // the last key before pos, as it is written
 }
 
-// keyBefore returns the last key before the string whose quotes are at start and end.
-func (k *keyScanner) keyBefore(start, end int) string {
+// readUpTo reads on to the string whose opening quote is at start.
+func (k *keyScanner) readUpTo(start int) {
 	for k.pos < start {
 		if k.json[k.pos] != '"' {
 			k.pos++
@@ -172,9 +195,6 @@ func (k *keyScanner) keyBefore(start, end int) string {
 		closer, _ := jsontree.QuoteEnd(k.json, k.pos+1)
 		k.pass(k.pos, closer)
 	}
-	key := k.key
-	k.pass(start, end)
-	return key
 }
 
 // pass steps over the string whose quotes are at start and end.

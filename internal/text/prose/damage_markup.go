@@ -3,7 +3,6 @@ package prose
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/structout/structout/internal/text/ascii"
 	"github.com/structout/structout/internal/text/jsontree"
@@ -40,13 +39,7 @@ const quoteToken = `<|"|>`
 //
 // Markup that is whole, or that a sentence speaks of, is data.
 func hasCallMarkup(content, key string) bool {
-	if !mayHaveTags(content) || !mayNameCall(content, key) {
-		return false
-	}
 	text := jsontree.Unescape(content)
-	if !mayHaveCallTag(text, key) {
-		return false
-	}
 	if looksLikeFile(content) && !strings.HasSuffix(strings.TrimSpace(text), ">") {
 		// Source code speaks of markup and goes on. What a server leaves runs to the string's end.
 		return opensArgument(text, lastCallTag(text))
@@ -114,79 +107,37 @@ func opensArgument(text string, last markupTag) bool {
 	return false
 }
 
-// mayHaveTags reports whether JSON text may spell a closing tag, an argument's tag or a special token.
-func mayHaveTags(json string) bool {
-	if strings.IndexByte(json, '<') < 0 {
-		return strings.Contains(json, `\u003`)
+// mayBeCallMarkup is a quick test that holds for a call's tag, a special token and a tag
+// that closes key. A string with none of them has no call markup. rest is what follows
+// a < in a string of valid JSON, as it is written.
+func mayBeCallMarkup(rest, key string) bool {
+	rest, closes := strings.CutPrefix(rest, "/")
+	if !closes {
+		rest, closes = strings.CutPrefix(rest, `\/`)
 	}
-	return containsAny(json, "</", `<\`, "<|", "|>", "<｜", "<param", "<arg_", `\u003`)
-}
-
-func containsAny(s string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(s, part) {
-			return true
-		}
-	}
-	return false
-}
-
-// containsPart is [strings.Contains], but searches for the rarest byte of part, not for its first.
-func containsPart(s, part string, rarest byte) bool {
-	offset := strings.IndexByte(part, rarest)
-	for len(s) >= len(part) {
-		i := strings.IndexByte(s[offset:], rarest)
-		if i < 0 || i+len(part) > len(s) {
-			return false
-		}
-		if last := len(part) - 1; s[i+last] == part[last] && s[i:i+len(part)] == part {
-			return true
-		}
-		s = s[i+1:]
-	}
-	return false
-}
-
-// mayNameCall is a quick test for whether content may have a call's tag, or one that closes
-// key. It saves the walk over the tags of ordinary HTML.
-func mayNameCall(content, key string) bool {
-	// Every call tag and token has one of these.
-	if containsPart(content, "voke", 'k') || containsPart(content, "function", 'f') || containsPart(content, "meter", 'm') {
-		return true
-	}
-	if i := strings.IndexByte(content, '_'); i >= 0 && containsAny(content[i:], "_key", "_value", "_call", "_use") {
-		return true
-	}
-	if strings.IndexByte(content, '|') >= 0 || containsPart(content, "｜", "｜"[2]) {
-		return true
-	}
-	const window = 256 // for the arguments that follow; to search all of it would slow ordinary HTML
-	return key != "" && strings.Contains(content[max(len(content)-len(key)-window, 0):], "/"+key)
-}
-
-// mayHaveCallTag is a quick test that holds if text has a call's tag, a special token or a tag
-// that closes key. It saves the walk over the tags of a page that only has a word such as "function".
-func mayHaveCallTag(text, key string) bool {
-	for i := indexFrom(text, 0, '<'); i < len(text); i = indexFrom(text, i, '<') {
-		closes := ascii.At(text, i+1) == '/'
-		if i++; closes {
+	for i := 0; ; {
+		for 'a' <= rest[i] && rest[i] <= 'z' { // the closing quote stops it
 			i++
 		}
-		start := i
-		for ; i < len(text) && !endsTagName(text[i]); i++ {
-			if c := text[i]; c == ':' || c == '|' || c >= utf8.RuneSelf {
-				return true // it may have a prefix or bars
-			}
+		r, size := rune(rest[i]), 1
+		if r == '\\' {
+			r, size = jsontree.ReadEscape(rest[i:])
 		}
-		if name := text[start:i]; isCallTag(name) || (closes && name == key) {
-			return true
+		switch {
+		case endsTagName(r), rest[i] == '"':
+			return isCallTag(rest[:i]) || (closes && rest[:i] == key)
+		case r == '|', rest[i] == "｜"[0], size > 1 && r != '"' && r != '\\':
+			return true // it may be a special token, or a name that is spelt in escapes
+		case r == ':': // what came before is a prefix
+			rest, i = rest[i+1:], 0
+		default:
+			i += size
 		}
 	}
-	return false
 }
 
-func endsTagName(c byte) bool {
-	return c == '>' || c == '<' || c == '=' || c == ' ' || c == '\t' || c == '\r' || c == '\n'
+func endsTagName(r rune) bool {
+	return r == '>' || r == ' ' || r == '=' || r == '<' || r == '\t' || r == '\r' || r == '\n'
 }
 
 // firstOpeners returns the offset of the first opening tag of each name in text.

@@ -71,18 +71,27 @@ func TestCheckStringsTellsDamageFromData(t *testing.T) {
 	}
 }
 
-func TestQuickTestFindsEveryTagOfACall(t *testing.T) {
-	parts := []string{"<", "<", "</", ">", ">", "|", "｜", ":", " ", "=", "\n", "/", "b", "city", "invoke", "tool_call", "call", "DSML"}
-	r := rand.New(rand.NewPCG(1, 2))
-	for range 50000 {
-		var text strings.Builder
-		for range r.IntN(8) {
-			text.WriteString(parts[r.IntN(len(parts))])
+func TestQuickTestFindsAllCallMarkup(t *testing.T) {
+	parts := []string{
+		"<", "<", "</", "</", `<\/`, `\u003c`, ">", ">", `\u003e`, "|", "｜", `\uff5c`, ":", " ", "=", `\n`, `\"`, `\\`, "/", "b", "é",
+		"city", `\u0063ity`, "invoke", "tool_call", "arg_value", "parameter", "call", "DSML",
+	}
+	r, damaged := rand.New(rand.NewPCG(1, 2)), 0
+	for range 100000 {
+		var content strings.Builder
+		for range r.IntN(9) {
+			content.WriteString(parts[r.IntN(len(parts))])
 		}
-		for tag := range markupTags(text.String()) {
-			if (isCallTag(tag.name) || (tag.closes && tag.name == "city")) && !mayHaveCallTag(text.String(), "city") {
-				t.Fatalf("%q has the tag %+v", &text, tag)
-			}
+		fault, _ := scanStrings(`{"city":"` + content.String() + `"}`)
+		want := hasCallMarkup(content.String(), "city")
+		if got := fault != nil && fault.Damage == CallMarkup; got != want {
+			t.Fatalf("%s: found markup: %t, and without the quick test: %t", &content, got, want)
 		}
+		if want {
+			damaged++
+		}
+	}
+	if damaged < 100 {
+		t.Errorf("only %d strings had markup", damaged)
 	}
 }
