@@ -26,7 +26,8 @@ func loadWord(s string, i int) uint64 {
 // it may match other bytes too.
 func matchSpecial(w uint64) uint64 {
 	// A subtraction sets a byte's high bit where it wraps, and borrows from the bytes after it.
-	return ((w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) &^ w & highBits
+	// With its second bit flipped, a quote comes right after the control characters.
+	return (((w ^ ones*2) - ones*(' '+1)) | ((w ^ ones*'\\') - ones)) &^ w & highBits
 }
 
 // firstMatch returns the index of the first byte that is matched.
