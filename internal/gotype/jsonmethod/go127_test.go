@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/structout/structout"
 	"github.com/structout/structout/schema"
 )
@@ -143,4 +145,23 @@ func (c *consent) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 
 func TestAKindThatStoresNothingIsNotShown(t *testing.T) {
 	readsAsJSON[[]consent](t, `["yes","no"]`)
+}
+
+func TestAMisspeltKeyBesideEmbeddedKeysHasItsFieldsForm(t *testing.T) {
+	type open struct {
+		Data any            `json:"data,omitzero"`
+		Rest map[string]int `json:",embed"`
+	}
+	plain, err := structout.Bind[open]()
+	if err != nil {
+		t.Fatal(err)
+	}
+	gemini, err := plain.For(schema.Gemini)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := gemini.Parse(`{"Data":"[true]"}`)
+	if diff := cmp.Diff(open{Data: []any{true}}, got); err != nil || diff != "" {
+		t.Errorf("%v, (-want +got):\n%s", err, diff)
+	}
 }

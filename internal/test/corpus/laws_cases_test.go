@@ -48,10 +48,6 @@ func TestForbidExtraRefusesAMisspeltKeyThatIsNull(t *testing.T) {
 }
 
 func TestAMisspeltKeyOfAnOpenObjectHasItsPropertysForm(t *testing.T) {
-	type open struct {
-		Data any            `json:"data,omitzero"`
-		Rest map[string]int `json:",embed"`
-	}
 	counts := schemaSubject(`{"type":"object","properties":{"data":{}},"required":["data"],"additionalProperties":{"type":"integer"}}`)
 	names := schemaSubject(`{"type":"object","properties":{"data":{}},"additionalProperties":{"type":"string"}}`)
 	anything := schemaSubject(`{"type":"object","properties":{"name":{"type":"string"}},"additionalProperties":true}`)
@@ -60,7 +56,6 @@ func TestAMisspeltKeyOfAnOpenObjectHasItsPropertysForm(t *testing.T) {
 		reply, want string
 	}{
 		{counts, `{"Data":"{\"a\":1}","n":2}`, `{"data":{"a":1},"n":2}`},
-		{typeSubject[open](""), `{"Data":"{\"a\":1}"}`, `{"data":{"a":1},"Rest":null}`},
 		{anything, `{"Name":"7"}`, `{"name":"7"}`},
 		// Here it is one of the other keys.
 		{names, `{"Data":"7"}`, `{"Data":"7"}`},
