@@ -43,7 +43,7 @@ func readingRows(s settings) ([][]string, error) {
 	if err := errors.Join(smallErr, largeErr); err != nil {
 		return nil, err
 	}
-	rows := [][]string{{"reading", "147 B", "100 KB"}, {"raw schema"}, {"trailing comma"}, {"`Partial`"}}
+	rows := [][]string{{"reading", "147 B", "100 KB"}, {"raw schema"}, {"trailing comma, at the end"}, {"trailing comma, in a fence"}, {"`Partial`"}}
 	for _, jobs := range [][]*job{small, large} {
 		if err := s.measure(1, jobs...); err != nil {
 			return nil, err
@@ -60,7 +60,8 @@ func readings[T any](reply string) ([]*job, error) {
 	typed, typedErr := structout.Bind[T]()
 	raw, rawErr := bindRaw[T]()
 	withComma := strings.TrimSuffix(strings.TrimSpace(reply), "}") + ",}"
-	return []*job{whole(typed, reply), whole(raw, reply), whole(typed, withComma), partial(typed, reply)}, errors.Join(typedErr, rawErr)
+	fenced := "```json\n" + withComma + "\n```"
+	return []*job{whole(typed, reply), whole(raw, reply), whole(typed, withComma), whole(typed, fenced), partial(typed, reply)}, errors.Join(typedErr, rawErr)
 }
 
 // ratio is the cost of one job over that of another, for each unit of work.

@@ -43,8 +43,8 @@ type search struct {
 	text string
 	into reflect.Value
 	want jsontree.Kind
-	// The reader has already read the value at triedAt, and stored it in the field into.
-	// triedAt is -1 if it has read none.
+	// The reader already has the verdict on the value at triedAt as it stands. If that is
+	// clean, it is stored in the field into. triedAt is -1 if there is no verdict.
 	triedAt int
 	tried   Verdict
 

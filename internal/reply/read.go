@@ -96,14 +96,17 @@ func (r *reader) read(text string, v reflect.Value, o *Outcome) {
 	}
 	// A clean reply ends here, and pays nothing for repair.
 	start := jsontree.SkipSpace(text, 0)
-	if start < len(text) && (r.Mode != report.ModeRepair || opensContainer(text[start])) {
+	switch {
+	case start == len(text), r.Mode == report.ModeRepair && !opensContainer(text[start]):
+		start = -1
+	case r.Mode == report.ModeRepair && prose.EndsInTrailingComma(text):
+		// A pass over it would fail only at its end, so it goes to repair at once.
+	default:
 		o.Verdict = r.readPrefix(text, start, v)
 		isWholeReply := o.end > 0 && jsontree.SkipSpace(text, o.end) == len(text)
 		if isWholeReply || o.Err != nil {
 			return
 		}
-	} else {
-		start = -1
 	}
 	if r.Mode == report.ModeRepair {
 		s := search{reader: *r, text: text, into: v, triedAt: start, tried: o.Verdict, want: r.form.RootKinds()}

@@ -177,6 +177,20 @@ func ReadStrict(text string, maxDepth int) (json string, err *Error) {
 	return rp.JSON(), nil
 }
 
+// EndsInTrailingComma reports whether text has only closing brackets and white space
+// after its last comma, as {"a": [1,]} has. Such a text is not valid JSON.
+func EndsInTrailingComma(text string) bool {
+	sawBracket := false
+	for i := len(text) - 1; i >= 0; i-- {
+		if c := text[i]; jsontree.IsClosingBracket(c) {
+			sawBracket = true
+		} else if c > ' ' {
+			return c == ',' && sawBracket
+		}
+	}
+	return false
+}
+
 // NoValue returns the error for a text that holds no candidate.
 func NoValue(text string) *Error {
 	if strings.TrimSpace(text) == "" {

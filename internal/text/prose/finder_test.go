@@ -193,3 +193,14 @@ func TestSketches(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestEndsInTrailingComma(t *testing.T) {
+	for text, want := range map[string]bool{
+		`{"a":1,}`: true, "{\"a\": [1,\n ]\n}\n": true,
+		`{"a":1},`: false, `{"a":",}"}`: false, `{"a":[1,],"b":2}`: false, `[[],[]]`: false, `}`: false, ``: false,
+	} {
+		if got := EndsInTrailingComma(text); got != want {
+			t.Errorf("%q: got %t, want %t", text, got, want)
+		}
+	}
+}
