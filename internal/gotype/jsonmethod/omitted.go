@@ -36,33 +36,65 @@ func (u *Unproven) Omissions(v reflect.Value, object *jsontree.Value) (found []O
 	reply := acceptedReply{value: v, object: object}
 	var unexplained []Field
 	for _, f := range u.Fields {
-		stored, given := f.in(v), member(object, f.Name)
+		stored := f.in(v)
 		if key := reply.omittedKey(f); key != "" {
 			found = append(found, Omission{Loc: []any{key}, Object: object})
-			continue
-		}
-		switch {
-		case f.holdsPlain(stored, given):
-			found = u.appendBelow(found, stored, given, []any{f.Name})
-		case !f.Tagged && !stored.IsZero() && f.holdsPlain(stored, object): // the struct only wraps the field
-			found = u.appendBelow(found, stored, object, nil)
-		case f.isOmitted(stored, nil):
+		} else if given, loc := f.plainSource(stored, object); given != nil {
+			found = u.appendBelow(found, concrete(stored), given, loc)
+		} else if f.isOmitted(stored, nil) {
 			unexplained = append(unexplained, f)
 		}
 	}
-	for _, f := range reply.unstated(unexplained) {
-		found = append(found, Omission{Loc: []any{f.Name}, Object: object, KeyUnknown: true})
+	return append(found, reply.explain(unexplained)...)
+}
+
+// plainSource returns the part of object that encoding/json has made stored from, and
+// its place. It returns nil if there is none.
+func (f Field) plainSource(stored reflect.Value, object *jsontree.Value) (given *jsontree.Value, loc []any) {
+	if given := member(object, f.Name); holdsPlain(stored, given) {
+		return given, []any{f.Name}
 	}
-	return found
+	if stored.IsZero() {
+		return nil, nil
+	}
+	if mayWrap := !f.Tagged || f.Type.Kind() == reflect.Interface; mayWrap && holdsPlain(stored, object) {
+		return object, nil
+	}
+	for _, m := range object.Members {
+		if holdsPlain(stored, m.Value) {
+			return m.Value, []any{m.Key}
+		}
+	}
+	return nil, nil
 }
 
 // holdsPlain reports whether given is an object or a list, and stored is what encoding/json makes of it.
-func (f Field) holdsPlain(stored reflect.Value, given *jsontree.Value) bool {
+func holdsPlain(stored reflect.Value, given *jsontree.Value) bool {
 	if !given.Is(jsontree.Object | jsontree.Array) {
 		return false
 	}
-	plain := try(f.Type, given.JSON())
+	stored = concrete(stored)
+	plain := try(stored.Type(), given.JSON())
 	return plain.err == nil && equal(plain.value, stored)
+}
+
+// concrete returns the value in v if that is an interface with one, and else v.
+func concrete(v reflect.Value) reflect.Value {
+	if v.Kind() == reflect.Interface && !v.IsNil() {
+		return v.Elem()
+	}
+	return v
+}
+
+// fieldsOf returns the fields of the plain struct t. Below lacks one that a method has put in an interface.
+func (u *Unproven) fieldsOf(t reflect.Type) []Field {
+	fields, ok := u.Below[t]
+	if !ok {
+		for _, key := range keysOf(t) {
+			fields = append(fields, key.field())
+		}
+	}
+	return fields
 }
 
 // appendBelow appends the omissions in v, which is what encoding/json makes of given.
@@ -72,7 +104,7 @@ func (u *Unproven) appendBelow(found []Omission, v reflect.Value, given *jsontre
 	}
 	switch t := v.Type(); {
 	case t.Kind() == reflect.Struct:
-		for _, f := range u.Below[t] {
+		for _, f := range u.fieldsOf(t) {
 			stored, child, loc := f.in(v), member(given, f.Name), append(slices.Clip(loc), f.Name)
 			if f.isOmitted(stored, child) {
 				found = append(found, Omission{Loc: loc, Object: given})
@@ -151,6 +183,44 @@ func (r *acceptedReply) omittedKey(f Field) string {
 		}
 	}
 	return ""
+}
+
+// explain returns the omissions behind the zero fields that are read from no key of their own name.
+func (r *acceptedReply) explain(zeros []Field) (found []Omission) {
+	if len(zeros) == 0 {
+		return nil
+	}
+	picksKeys := r.picksKeys()
+	lacking := slices.DeleteFunc(decodedKeys(r.value.Type()), func(key Key) bool {
+		given := member(r.object, key.Name)
+		return given != nil && given.Kind != jsontree.Null
+	})
+	if !picksKeys && !slices.ContainsFunc(zeros, func(f Field) bool { return r.indexOfSource(lacking, f) >= 0 }) {
+		return nil
+	}
+	for _, f := range r.unstated(zeros) {
+		if i := r.indexOfSource(lacking, f); i >= 0 {
+			found = append(found, Omission{Loc: []any{lacking[i].Name}, Object: r.object})
+			lacking = slices.Delete(lacking, i, i+1)
+		} else if picksKeys {
+			found = append(found, Omission{Loc: []any{f.Name}, Object: r.object, KeyUnknown: true})
+		}
+	}
+	return found
+}
+
+// indexOfSource returns the index of the key that the method would fill f from, or -1.
+// An optional key counts only if the field has a tag, which then says that it is required.
+func (r *acceptedReply) indexOfSource(lacking []Key, f Field) int {
+	return slices.IndexFunc(lacking, func(key Key) bool {
+		if key.Optional && !f.Tagged {
+			return false
+		}
+		got := r.with(key.Name, key.field().ownJSON())
+		// No sample hits on the word that stands for a constant, such as "paid" for true.
+		mayBeWord := f.isEnum() && !key.Optional && key.Type.Kind() == reflect.String && got.err == nil && equal(got.value, r.value)
+		return f.isFilled(got) || mayBeWord
+	})
 }
 
 // spellings returns the name of f and, if that is a Go name, its usual forms as a key.

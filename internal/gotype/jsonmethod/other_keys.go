@@ -18,15 +18,22 @@ type Key struct {
 	Quoted bool
 	// Optional is false only if a part of the value comes from no field's key but from this.
 	Optional bool
+
+	index []int // of its field in the struct that is decoded
 }
 
 // decodedKeys returns the members of the struct that the method of t first decodes
 // into, if its error for a value that is no object names one.
-func decodedKeys(t reflect.Type) (keys []Key) {
+func decodedKeys(t reflect.Type) []Key {
 	decoded := try(t, "true").wanted()
 	if decoded == nil || decoded.Kind() != reflect.Struct {
 		return nil
 	}
+	return keysOf(decoded)
+}
+
+// keysOf returns the members that encoding/json reads into the struct decoded.
+func keysOf(decoded reflect.Type) (keys []Key) {
 	var named [][]int // the embedded structs that have a key of their own
 	for _, f := range reflect.VisibleFields(decoded) {
 		tag := jsontag.Of(f.Tag)
@@ -43,11 +50,16 @@ func decodedKeys(t reflect.Type) (keys []Key) {
 			continue
 		}
 		keys = append(keys, Key{
-			Name: name, Type: f.Type, Quoted: tag.Has("string"),
+			Name: name, Type: f.Type, Quoted: tag.Has("string"), index: f.Index,
 			Optional: f.Type.Kind() == reflect.Pointer || tag.Has("omitempty") || tag.Has("omitzero"),
 		})
 	}
 	return keys
+}
+
+// field returns the key as a field of the struct that is decoded.
+func (k Key) field() Field {
+	return Field{Name: k.Name, Index: k.index, Type: k.Type, Quoted: k.Quoted, Required: !k.Optional, Nullable: Has(k.Type)}
 }
 
 func hasKey(keys []Key, name string) bool {

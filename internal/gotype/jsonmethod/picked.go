@@ -17,11 +17,7 @@ import (
 const maxVariedMembers = 100
 
 // unstated returns those of the zero fields that no member of the object accounts for.
-// It returns nil unless the method picks its keys.
 func (r *acceptedReply) unstated(zeros []Field) []Field {
-	if len(zeros) == 0 || !r.picksKeys() {
-		return nil
-	}
 	members := r.varyMembers()
 	if slices.ContainsFunc(members, func(m variedMember) bool { return r.choosesVariant(m, members) }) {
 		return nil // the fields of the other variants are rightly zero
@@ -56,7 +52,11 @@ func (r *acceptedReply) picksKeys() bool {
 	if decoded != nil {
 		return false
 	}
-	// The method hides the errors of encoding/json, or does without it. A struct takes keys in any case.
+	// The method hides the errors of encoding/json, or does without it.
+	if r.value.IsZero() && len(r.object.Members) > 0 {
+		return true // whatever it looks for, it may have found none of it
+	}
+	// A struct takes keys in any case.
 	upper := r.object.ShallowCopy()
 	for i, m := range upper.Members {
 		upper.Members[i].Key = strings.ToUpper(m.Key)
@@ -172,19 +172,33 @@ func (r *acceptedReply) mayState(m variedMember, f Field) bool {
 	if m.Value.Kind == jsontree.Null {
 		return !f.isOmitted(f.in(r.value), m.Value) && (isFilledBy(f.ownJSON()) || slices.ContainsFunc(kindSamples, isFilledBy))
 	}
-	if without := r.with(m.Key, ""); without.err == nil && r.changesZeros(without) {
+	if without := r.with(m.Key, ""); (without.err == nil && r.changesZeros(without)) || r.storesText(m.Value.AsString()) {
 		return false
 	}
 	if slices.ContainsFunc(kindSamples, isFilledBy) {
 		return false // the method wants another kind of value, and has dropped this one
 	}
 	isChecked := slices.ContainsFunc(m.sameKind, func(o outcome) bool { return o.err != nil })
-	isEnum := kind == reflect.Bool || (isNumber(f.Type) && f.Type.PkgPath() != "")
 	switch m.Value.Kind {
 	case jsontree.String:
-		return isEnum || coerce.SameName(m.Key, f.Name) || (m.Value.Text == "" && isChecked)
+		return f.isEnum() || coerce.SameName(m.Key, f.Name) || (m.Value.Text == "" && isChecked)
 	case jsontree.Array, jsontree.Object:
 		return (kind == reflect.Slice || kind == reflect.Map) && len(m.Value.Items)+len(m.Value.Members) == 0
 	}
 	return false
+}
+
+// storesText reports whether text is not empty, and some field holds it as it is.
+func (r *acceptedReply) storesText(text string) bool {
+	for _, field := range r.value.Fields() {
+		if text != "" && field.Kind() == reflect.String && field.String() == text {
+			return true
+		}
+	}
+	return false
+}
+
+// isEnum reports whether the field is a bool or a named number, which JSON may give as a word.
+func (f Field) isEnum() bool {
+	return f.Type.Kind() == reflect.Bool || (isNumber(f.Type) && f.Type.PkgPath() != "")
 }
