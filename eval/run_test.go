@@ -196,6 +196,16 @@ func TestAModelDoesNotGetTheScoreOfAnother(t *testing.T) {
 	}
 }
 
+func TestAReportSaysThatItsJournalCannotNameTheModel(t *testing.T) {
+	opts := []eval.Option{eval.WithName("nightly"), eval.WithBatchOptions(batch.Journal(filepath.Join(t.TempDir(), "journal")))}
+	for _, isResumed := range []bool{false, true} {
+		r, err := eval.Run(t.Context(), evaltest.Echo, structout.NativeOutput[int]{}, []eval.Case[int]{evaltest.CaseOf("", 1, "1")}, opts...)
+		if err != nil || strings.Contains(r.String(), "chat.WithName") != isResumed {
+			t.Error(r, err)
+		}
+	}
+}
+
 func TestScoreAgreesWithRun(t *testing.T) {
 	ann := Order{Customer: "Ann", Lines: []Line{{"tea", 2}}}
 	cases := []eval.Case[Order]{evaltest.CaseOf("right", ann, rightTea), evaltest.CaseOf("wrong", ann, wrongTea)}
