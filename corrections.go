@@ -111,7 +111,7 @@ func (r *reader) askedForCorrections() bool {
 	}
 	for _, m := range slices.Backward(r.messages) {
 		if m.Role == chat.RoleUser || (m.Role == chat.RoleTool && r.tool(m.ToolName) != nil) {
-			return m.IsError && correction.IsAsked(m.Text)
+			return isRejection(m) && correction.IsAsked(m.Text)
 		}
 	}
 	return false

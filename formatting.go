@@ -39,6 +39,7 @@ const (
 const (
 	includeToolCall = "Please include your response in a tool call."
 	fixErrors       = "\n\nFix the errors and try again."
+	fixYourMistakes = "\n Please fix your mistakes."
 	unreadableCall  = "the provider could not read the tool call"
 	callCutShort    = "The reply ended early, so its calls were not run."
 	answerAndNone   = "The reply gives an answer and also says that there is none. Give only one of the two."
@@ -221,7 +222,7 @@ type failure struct {
 // mistake returns the failure whose re-prompt quotes err.
 func mistake(err error) failure { return failure{err: err, text: fixMistakes(err)} }
 
-func fixMistakes(err error) string { return "Error: " + err.Error() + "\n Please fix your mistakes." }
+func fixMistakes(err error) string { return "Error: " + err.Error() + fixYourMistakes }
 
 // invalidOutput returns the failure for an output that does not fit. inCall says
 // that the output was a call's arguments, not the reply's text.
@@ -350,6 +351,18 @@ func marshal(value any, indent string) (string, error) {
 	encoder.SetIndent("", indent)
 	err := callback.Do(func() error { return encoder.Encode(value) })
 	return strings.TrimSuffix(text.String(), "\n"), err
+}
+
+// isRejection reports whether m is a re-prompt or the answer to a call that failed. It
+// goes by the default words too, since a conversation that was stored in a provider's
+// shape, such as OpenAI's, has lost IsError.
+func isRejection(m chat.Message) bool {
+	if m.IsError || m.Text == includeToolCall || m.Text == outputDeferred {
+		return true
+	}
+	// Unlike a tool's answer, a user's message may quote a re-prompt amid words of its own.
+	startsAsOurs := strings.HasPrefix(m.Text, "Error: ") || strings.HasPrefix(m.Text, includeToolCall)
+	return (startsAsOurs && strings.Contains(m.Text, fixYourMistakes)) || (m.Role == chat.RoleTool && strings.Contains(m.Text, fixErrors))
 }
 
 // rejectsUnread reports whether a re-prompt rejects a reply without regard to its

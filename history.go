@@ -23,7 +23,7 @@ import (
 // A re-prompt does not count as the user's.
 func afterLastUserMessage(messages []chat.Message) []chat.Message {
 	for i, m := range slices.Backward(messages) {
-		if m.Role == chat.RoleUser && !m.IsError {
+		if m.Role == chat.RoleUser && !isRejection(m) {
 			return messages[i+1:]
 		}
 	}
@@ -126,7 +126,7 @@ func (r *reader) readHistory() *history {
 		case told == nil:
 			// A run that ends on a faulty text does not add the re-prompt.
 			earlier.addUnread(h, t.reply.Text, outputs)
-		case !told.IsError: // it was accepted, so the history starts again
+		case !isRejection(*told): // it was accepted, so the history starts again
 			h = &history{}
 		case len(outputs) > 1 || rejectsUnread(told.Text):
 			earlier.addUnread(h, t.reply.Text, outputs)
@@ -201,7 +201,7 @@ func toolHistory(messages []chat.Message, name string, args *binding) *doubt.His
 		for _, call := range t.reply.ToolCalls {
 			switch told := t.answerTo(call); {
 			case call.Name != name || told == nil:
-			case !told.IsError:
+			case !isRejection(*told):
 				succeeded = true
 			case strings.Contains(told.Text, fixErrors):
 				got, err := args.readToolArgs(call.Args)

@@ -242,7 +242,8 @@ type parsed struct {
 	ignored    []string            // the paths of the keys that the schema does not name
 	applied    *correction.Applied // set if the reply held corrections
 	other      any                 // the value, if the reply picked a non-answer
-	mayConfirm bool                // the value is in doubt, and would be accepted if sent again
+	inDoubt    bool                // the arguments of a tool fit, but the model must be asked about them
+	mayConfirm bool                // they would be accepted if sent again
 	written    string              // the corrections, if the reply held any; source is then the corrected value
 	source     source
 }

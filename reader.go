@@ -205,7 +205,8 @@ func (r *reader) advance(req *chat.Request, resp *chat.Response, reading Reading
 	}
 	req.Messages = append(req.Messages, answers...)
 	next := r.after(nil)
-	if reading.Again {
+	// The answer to a call shows whether it was accepted, but nothing shows that of a text.
+	if reading.Again || len(reading.Answers) > 0 {
 		next.messages = slices.Clone(afterLastUserMessage(req.Messages))
 	}
 	next.setFormat(req)

@@ -93,7 +93,7 @@ func (r *run) read(ctx context.Context, earlier []chat.Message, s *step, fault *
 				histories[tool] = toolHistory(earlier, call.Name, tool.args)
 			}
 			args, err := tool.args.checkToolArgs(ctx, call.Args, histories[tool])
-			s.addJob(tool, call, rand.Text(), args, err)
+			s.addJob(tool, call, rand.Text(), args, err).questioned = args.inDoubt || histories[tool].HasAsked()
 			continue
 		}
 		unknowns++
@@ -230,6 +230,7 @@ type job struct {
 	source      source        // of the arguments
 	argsErr     error         // from reading them
 	mayConfirm  bool          // argsErr is a doubt, which the same call again would settle
+	questioned  bool          // the model is or was asked about a doubt in this tool's arguments
 	unexplained bool          // too many calls before this one had bad arguments to explain argsErr
 	key         string        // the idempotency key
 	decision    *Decision     // set after Resume
@@ -422,7 +423,7 @@ func (j *job) reprompt(c *runConfig, prompt RetryPrompt, cause error) error {
 		j.reply(retry.toolReprompt()+j.advice(prompt), true)
 	}
 	j.outcome = reprompted
-	switch limit := j.tool.maxReprompts(); {
+	switch limit := j.tool.maxReprompts(j.questioned); {
 	case c.rawToolErrors && j.decision != nil && j.decision.Err != nil:
 		return retry
 	case c.rawToolErrors:

@@ -21,11 +21,9 @@ type Tool struct {
 	_ struct{}
 
 	// MaxReprompts is how many replies in a row may be re-prompted because a call to
-	// this tool had bad arguments or gave a [*ModelRetry]. Zero means the default of
-	// 1, and a negative number means none.
-	//
-	// A reply counts once, however many of its calls fail. Raise it for a tool that
-	// takes long lists, since a question about a doubt counts too.
+	// this tool had bad arguments or gave a [*ModelRetry]. A negative number means none.
+	// A reply counts once, however many of its calls fail, and a question about a doubt
+	// counts too. Zero means the default of 1, or of 2 once there is such a question.
 	MaxReprompts int
 	// NeedsApproval pauses the run with a [*PendingError] before each call whose
 	// arguments fit. Use it also for a tool that runs elsewhere, and give the result
@@ -218,11 +216,16 @@ func (t Tool) Wrap(around func(ctx context.Context, call Call, next func(context
 	return t
 }
 
-func (t Tool) maxReprompts() int {
-	if t.MaxReprompts == 0 {
-		return 1
+// maxReprompts returns the limit on re-prompts in a row. By default, a question about
+// a doubt does not use up the one that an error gets.
+func (t Tool) maxReprompts(questioned bool) int {
+	switch {
+	case t.MaxReprompts != 0:
+		return max(t.MaxReprompts, 0)
+	case questioned:
+		return 2
 	}
-	return max(t.MaxReprompts, 0)
+	return 1
 }
 
 type idempotencyKey struct{}
@@ -242,7 +245,7 @@ func (b *binding) checkToolArgs(ctx context.Context, args string, h *doubt.Histo
 	got, err := b.readToolArgs(args)
 	if h != nil && err == nil {
 		if review := got.review(h); len(review.Doubts) > 0 {
-			got.value, got.mayConfirm = nil, !review.Firm
+			got.value, got.inDoubt, got.mayConfirm = nil, true, !review.Firm
 			return got, issuesError(got.name, args, review.Doubts...)
 		}
 	}

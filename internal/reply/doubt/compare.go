@@ -241,7 +241,8 @@ func (c *comparison) compareLists(loc []any, was, now part) {
 			item = compare(append(loc, j), was.item(i), now.item(j))
 		}
 		isSame := i >= 0 && pairs.isEqual[j]
-		if !isSame && (i < 0 || !item.isRelatedTo(was.item(i))) {
+		isEmptied := item.unsure != nil && item.kept+item.fresh == 0
+		if !isSame && !isEmptied && (i < 0 || !item.isRelatedTo(was.item(i))) {
 			pairs.undo(j)
 			added = append(added, now.item(j))
 			continue

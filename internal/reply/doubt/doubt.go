@@ -224,6 +224,9 @@ func (h *History) Asked(r Review, maxShown int) {
 	}
 }
 
+// HasAsked reports whether the model was asked about any doubt.
+func (h *History) HasAsked() bool { return len(h.asked) > 0 }
+
 // Reject adds the answer that a review was about. If it has no errors, it failed a
 // check that named no place, and any of its parts may be the wrong one.
 func (h *History) Reject(r Review, a Answer) {

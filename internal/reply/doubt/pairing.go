@@ -22,8 +22,9 @@ type pairing struct {
 }
 
 // newPairing first pairs equal items, then items that share a label. Those that
-// are left are paired with the wrong items in order, or else by position, unless the
-// old list was cut off: the new one may then go on from there.
+// are left keep their positions if the list has kept its length. Otherwise they are paired
+// with the wrong items in order, or else by position. No position counts if the old list
+// was cut off, since the new one may go on from there.
 func newPairing(was, now part) *pairing {
 	old, items := was.value.Items, now.value.AsArray()
 	p := &pairing{
@@ -56,6 +57,12 @@ func newPairing(was, now part) *pairing {
 			if sharesName(item, owners) {
 				p.recognized++
 			}
+		}
+	}
+	keepsPositions := len(items) == len(old) && !was.cut
+	for j := range items {
+		if keepsPositions && p.oldIndexes[j] < 0 && !p.taken[j] {
+			p.pair(j, j)
 		}
 	}
 	next := 0
@@ -111,25 +118,37 @@ func (p *pairing) countLost() (right, wrong int) {
 }
 
 // A label is a scalar of an item, with its key or index, such as a row's id. An
-// item that is a scalar is its own label.
+// item that is a scalar is its own label. Names further down are labels too, since a
+// group may have nothing but its rows to be known by.
 type label struct {
 	step, text string
 	isName     bool // it is no number, which unrelated items may share
 }
 
+// maxLabelDepth bounds the work on a recursive value, whose lists are paired at each level.
+const maxLabelDepth = 4
+
+// labelsOf returns the labels of item. One may come several times.
 func labelsOf(item *jsontree.Value) (labels []label) {
-	add := func(step string, v *jsontree.Value) {
-		if v.Text != "" && v.Kind != jsontree.Null {
-			labels = append(labels, label{step, strings.ToLower(v.Text), !isNumeral(v.Text)})
+	var add func(step string, v *jsontree.Value, depth int)
+	add = func(step string, v *jsontree.Value, depth int) {
+		if isName := !isNumeral(v.Text); v.Text != "" && v.Kind != jsontree.Null && (depth <= 1 || isName) {
+			labels = append(labels, label{step, strings.ToLower(v.Text), isName})
+		}
+		if depth == maxLabelDepth {
+			return
+		}
+		for _, m := range v.Members {
+			add(coerce.Fold(m.Key), m.Value, depth+1)
+		}
+		for i, cell := range v.Items {
+			if depth == 0 {
+				step = strconv.Itoa(i)
+			}
+			add(step, cell, depth+1)
 		}
 	}
-	add("", item)
-	for _, m := range item.Members {
-		add(coerce.Fold(m.Key), m.Value)
-	}
-	for i, cell := range item.Items {
-		add(strconv.Itoa(i), cell)
-	}
+	add("", item, 0)
 	return labels
 }
 
@@ -142,23 +161,23 @@ func (p *pairing) labelOwners(items []*jsontree.Value) map[label]int {
 			continue
 		}
 		for _, l := range labelsOf(item) {
-			if _, shared := owners[l]; shared {
+			if owner, isOwned := owners[l]; isOwned && owner != i {
 				owners[l] = -1
 			} else {
 				owners[l] = i
 			}
 		}
 	}
-	claimed := map[label]bool{}
+	claimedBy := map[label]int{}
 	for j, item := range items {
 		if p.oldIndexes[j] >= 0 {
 			continue
 		}
 		for _, l := range labelsOf(item) {
-			if claimed[l] {
+			if other, isClaimed := claimedBy[l]; isClaimed && other != j {
 				owners[l] = -1
 			}
-			claimed[l] = true
+			claimedBy[l] = j
 		}
 	}
 	return owners

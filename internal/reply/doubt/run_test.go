@@ -216,3 +216,73 @@ func TestALoopThatKeepsOneReader(t *testing.T) {
 		}
 	}
 }
+
+func TestAGroupThatHadNoErrorKeepsItsRows(t *testing.T) {
+	groups := func(orders ...string) chat.Response { return fake.Text("[" + strings.Join(orders, ",") + "]") }
+	bad, all := groups(orderOf(0, 10, -1), orderOf(10, 20, 12)), groups(orderOf(0, 10, -1), orderOf(10, 20, -1))
+	for name, second := range map[string]chat.Response{
+		"shortened":       groups(orderOf(0, 2, -1), orderOf(10, 20, -1)),
+		"emptied":         groups(`{"rows":[]}`, orderOf(10, 20, -1)),
+		"shortened, only": groups(orderOf(0, 2, -1)),
+	} {
+		res, err := structout.Generate(t.Context(), fake.NewToolCallingModel(bad, second, all), strategies.Prompted[[]order]{}, chat.Prompt("List the orders."))
+		if err != nil || len(res.Attempts) != 3 {
+			t.Errorf("%s: got %v after %d replies", name, err, len(res.Attempts))
+		}
+	}
+}
+
+func TestAToolAllowsAnErrorBesideAQuestion(t *testing.T) {
+	bad, shorter, ranked := orderOf(0, 30, 17), orderOf(0, 20, -1), `{"rank":1,`+orderOf(0, 30, -1)[1:]
+	for name, c := range map[string]struct {
+		calls    []string
+		limit    int
+		wantRows int // 0 for an error
+	}{
+		"an error, then a doubt": {[]string{bad, shorter, shorter}, 0, 20},
+		"a doubt, then an error": {[]string{ranked, bad, orderOf(0, 30, -1)}, 0, 30},
+		"two errors":             {[]string{bad, bad, shorter}, 0, 0},
+		"a limit that is given":  {[]string{bad, shorter, shorter}, 1, 0},
+	} {
+		rows := 0
+		tool, err := structout.NewTool("save", "", func(_ context.Context, o order) (string, error) { rows = len(o.Rows); return "saved", nil })
+		if err != nil {
+			t.Fatal(err)
+		}
+		tool.MaxReprompts = c.limit
+		model := fake.NewToolCallingModel(fake.Call("save", c.calls[0]), fake.Call("save", c.calls[1]), fake.Call("save", c.calls[2]), fake.Text("1"))
+		_, err = structout.Generate(t.Context(), model, strategies.Prompted[int]{}, chat.Prompt("Save the order."), structout.WithTools(tool))
+		if rows != c.wantRows || (err != nil) != (c.wantRows == 0) {
+			t.Errorf("%s: saved %d rows, with %v", name, rows, err)
+		}
+	}
+}
+
+func TestAStoredConversationThatHasLostIsError(t *testing.T) {
+	for _, profile := range []chat.Profile{{}, {NoTools: true}} {
+		model := fake.NewToolCallingModel(fake.Call("order", orderOf(0, 30, 17)), fake.Call("order", orderOf(17, 18, -1)), fake.Call("order", orderOf(0, 30, -1))).WithProfile(profile)
+		first, _ := structout.Generate(t.Context(), model, strategies.Auto[order]{}, chat.Prompt("List the order."), structout.MaxModelCalls(1))
+		for i := range first.Messages {
+			first.Messages[i].IsError = false
+		}
+		if res, err := structout.Generate(t.Context(), model, strategies.Auto[order]{}, first.Messages); err != nil || len(res.Value.Rows) != 30 {
+			t.Errorf("%+v: got %d rows and %v", profile, len(res.Value.Rows), err)
+		}
+	}
+}
+
+func TestContinueAfterAFailureThatIsNotReprompted(t *testing.T) {
+	req := &chat.Request{Messages: chat.Prompt("List the order.")}
+	reader, err := structout.ToolOutput[order]{HandleErrors: structout.Reprompt(false)}.Prepare(req, chat.Profile{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, reply := range []string{orderOf(0, 30, 17), orderOf(17, 18, -1), orderOf(0, 30, -1), orderOf(17, 18, -1)} {
+		resp := fake.Call("order", reply)
+		reading, err := reader.Read(t.Context(), &resp)
+		if wantsValue := i >= 2; (err == nil) != wantsValue {
+			t.Errorf("reply %d: got %d rows and %v", i, len(reading.Value.Rows), err)
+		}
+		reader = reader.Continue(req, &resp, reading)
+	}
+}
