@@ -70,10 +70,10 @@ func (f Field) plainSource(stored reflect.Value, object *jsontree.Value) (given 
 
 // holdsPlain reports whether given is an object or a list, and stored is what encoding/json makes of it.
 func holdsPlain(stored reflect.Value, given *jsontree.Value) bool {
-	if !given.Is(jsontree.Object | jsontree.Array) {
+	stored = concrete(stored)
+	if isScalar := builtin(stored.Type()) != nil; isScalar || !given.Is(jsontree.Object|jsontree.Array) {
 		return false
 	}
-	stored = concrete(stored)
 	plain := try(stored.Type(), given.JSON())
 	return plain.err == nil && equal(plain.value, stored)
 }
