@@ -169,6 +169,11 @@ func (q *Quote) ValidateContext(ctx context.Context) error {
 	if minLength := quoting.FieldFrom(ctx).MinLength; minLength > 0 && visibleLength(found.Text) < minLength {
 		return fmt.Errorf("the quote should have at least %d characters, not counting extra white space; copy a longer passage", minLength)
 	}
+	if focus, _ := quoting.FocusFrom(ctx); focus.Check != nil && found.Source == "" {
+		if err := focus.Check(found.Start, found.End); err != nil {
+			return err
+		}
+	}
 	*q = found
 	return nil
 }

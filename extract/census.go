@@ -24,6 +24,8 @@ type census struct {
 	completed int
 	// closesEarly says that a list has ended before its last item.
 	closesEarly bool
+	// longestList is the most items that a reply has had.
+	longestList int
 }
 
 // A class is the lines of one shape or of one template.
@@ -31,6 +33,8 @@ type class struct {
 	// claimed counts the lines with items, and passed those that a reply passed over.
 	claimed, passed int
 	items           int
+	// inEmptyReply counts those of the passed lines whose first reply had no item at all.
+	inEmptyReply int
 	// withUnusedNumber counts the lines with items that lack one of their numbers.
 	withUnusedNumber int
 	// denials counts the separate stretches in which replies passed over such lines.
@@ -38,6 +42,8 @@ type class struct {
 	lastStretch stretch
 	// probes counts the lines that were asked for again as samples.
 	probes int
+	// sampled counts those that were asked for again as crowded lines, or as parts of a long stretch with no item.
+	sampled int
 	// numbered counts the lines whose number a reply gave, of those that it had seen.
 	// Unlike claimed, it is known before the items are placed.
 	numbered, seen int
@@ -135,6 +141,9 @@ func (c *census) count(line *layout.Line, s *lineState, sign int) {
 func (c *class) count(s *lineState, sign int) {
 	if len(s.entries) == 0 {
 		c.passed += sign
+		if s.inEmptyReply {
+			c.inEmptyReply += sign
+		}
 		return
 	}
 	c.claimed += sign
@@ -172,6 +181,11 @@ func share(part, whole int) float64 { return float64(part) / float64(max(whole, 
 
 // claimRate is the share of the class that has items.
 func (c *class) claimRate() float64 { return share(c.claimed, c.claimed+c.passed) }
+
+// claimRateBesideItems is claimRate without the lines of pieces that got no item at all.
+func (c *class) claimRateBesideItems() float64 {
+	return share(c.claimed, c.claimed+c.passed-c.inEmptyReply)
+}
 
 // numberRate is the share of the class whose number the replies gave.
 func (c *class) numberRate() float64 { return share(c.numbered, c.seen) }

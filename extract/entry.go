@@ -46,6 +46,8 @@ type entry struct {
 	claimed, line int
 	// end is the last line that the item may reach.
 	end int
+	// quotesOtherItem says that it has a quote from the lines of another item.
+	quotesOtherItem bool
 }
 
 const (
@@ -146,19 +148,19 @@ func (e *entry) field(name string) field {
 }
 
 // check gives e its verdict. earlier is the entry that it answers for, or nil.
-func (r *reading) check(ctx context.Context, e, earlier *entry) (err error) {
+func (p *placer) check(ctx context.Context, e, earlier *entry) (err error) {
 	if e.rejection != nil {
 		return nil
 	}
-	check := r.items.check
+	check := p.items.check
 	if earlier != nil && earlier.checkAgain != nil {
 		check = earlier.checkAgain
 	}
-	if r.items.contract.HasContextMethods() {
-		ctx = quoting.WithFocus(ctx, quoting.Focus{Start: r.doc.Lines[e.line].Offset, End: r.doc.Lines[e.end].End()})
+	if p.items.contract.HasContextMethods() {
+		ctx = quoting.WithFocus(ctx, p.focusOn(e, earlier))
 	}
 	if e.verdict, err = check(ctx, e.json); err != nil {
-		return fmt.Errorf("extract: the item at line %d: %w", r.doc.Lines[e.line].Number, err)
+		return fmt.Errorf("extract: the item at line %d: %w", p.doc.Lines[e.line].Number, err)
 	}
 	if invalid, ok := errors.AsType[*structout.ValidationError](e.rejection); ok {
 		e.rejection = invalid

@@ -31,10 +31,13 @@
 //   - A row is skipped: lines that look like those with items are asked for again, and so
 //     are samples of the others. That takes up to three replies, or up to 14 once the
 //     model has been seen to skip.
+//   - A piece of a table gets an empty list: its first rows are asked for up to five times
+//     more, if such rows have items elsewhere or the whole list is empty.
+//   - A line with four or more items has words left for another: it is asked for again.
 //   - A line number is off by one: the item goes to the neighbouring line that has its words.
 //   - An item starts in the context: it is left to the request that reads that line.
 //   - An item seems to be there twice: both lines are read again together. If it stays
-//     unclear, the second is a gap.
+//     unclear, the second is a gap. So is a line that keeps getting two copies of what it has once.
 //   - A prompt is too long: the pieces get smaller. A line that does not fit with its headings is a gap.
 //   - A request is refused, or gives no list: it is halved until the line at fault is found.
 //   - The provider fails: the piece is a gap, so wrap the model in retry.Model. After 64
@@ -50,7 +53,11 @@
 // line is listed in [Result.Unclaimed], and is no error. A line with fewer items than
 // lines like it, or with a number left over, is judged in the same way.
 //
-// So a task that wants all but a few of many like rows may get gaps for those few. Ask
+// Many rows without an item are taken to be unwanted, and so is a whole table: the model
+// has then given the same answer several times. If the task wants every row, treat any
+// unclaimed line as missing.
+//
+// A task that wants all but a few of many like rows may get gaps for those few. Ask
 // for every row, and filter the items.
 package extract
 
@@ -110,8 +117,9 @@ type Gap struct {
 // item at all is no error, and has only the model's word behind it.
 //
 // A cite.Quote in an item must come from document, with no need for cite.WithSource. It has
-// the offsets of the occurrence at the item. If there is none, it has those of one
-// elsewhere, which may be a heading or another item's line.
+// the offsets of the occurrence at the item, or else of the nearest one, as in a heading.
+// A quote from the lines of another item is asked about, and is kept if the model gives
+// the same item again. One that is the whole row of another item is never kept.
 //
 // Items are told apart by their lines, so rows that are the same are all kept. Each is
 // checked on its own, with its doubts and ValidateContext, on the caller's goroutine.

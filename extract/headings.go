@@ -131,8 +131,11 @@ func (r *reading) newHeadings(e, last *entry) (found []heading) {
 		if r.lines[i].gives != nil || r.lines[i].unread || !r.wasShown(e, i) {
 			continue
 		}
+		// An item may have its own words twice, as in a quote. A row that shares them has lent it none.
+		mayBeSkippedRow := line.Shape == r.doc.Lines[e.line].Shape && hasMostOf(own, line.Words)
 		borrowed := slices.DeleteFunc(e.words().In(line.Words), func(word layout.Word) bool {
-			return int(word.Count) <= own.Count(word.Key) || explained.Count(word.Key) > 0
+			ownCount := own.Count(word.Key)
+			return int(word.Count) <= ownCount || (mayBeSkippedRow && ownCount > 0) || explained.Count(word.Key) > 0
 		})
 		if len(borrowed) == 0 || (last != nil && hasMostOf(last.words(), line.Words)) {
 			continue

@@ -242,9 +242,17 @@ func (r *reading) leavesNumberOver(i int) bool {
 	return len(s.entries) > 1 && isException(&r.census.several)
 }
 
+// mayHaveTooFew reports whether line i has items, and shows signs of more.
+func (r *reading) mayHaveTooFew(i int) bool {
+	return r.hasFewerItems(i) || r.leavesNumberOver(i) || r.hasRoomForItem(i)
+}
+
 // whyItemsAreMissing returns the cause if line i has too few items by all evidence, or else nil.
 func (r *reading) whyItemsAreMissing(i int) error {
 	line, s := &r.doc.Lines[i], &r.lines[i]
+	if r.wasNeverWhole(i) {
+		return errNeverWhole
+	}
 	hasFewer, leavesNumber := r.hasFewerItems(i), r.leavesNumberOver(i)
 	if !hasFewer && !leavesNumber {
 		return nil

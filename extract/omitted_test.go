@@ -112,3 +112,72 @@ func TestRowsAreUnclaimedIfNoItemIsFound(t *testing.T) {
 		t.Errorf("got %d items, %d unclaimed lines and %v, want 100 unclaimed", len(result.Items), len(result.Unclaimed), err)
 	}
 }
+
+func guestList() (string, parser) {
+	random := rand.New(rand.NewPCG(9, 10))
+	text := "Guests\n\n"
+	for range 300 {
+		text += "- " + randomWord(random) + " " + randomWord(random) + "\n"
+	}
+	return text, table{row: `^- (.*)`}.parser()
+}
+
+func TestRowsWithoutNumbersThatAreLeftOutInBulk(t *testing.T) {
+	text, parse := guestList()
+	for name, edit := range map[string]func(call int, found []entry) []entry{
+		"the middle of each list": func(_ int, found []entry) []entry {
+			if len(found) > 20 {
+				return slices.Delete(found, 5, len(found)-3)
+			}
+			return found
+		},
+		"four empty lists at first": func(call int, found []entry) []entry {
+			if call <= 4 {
+				return nil
+			}
+			return found
+		},
+		"three empty lists after the first": func(call int, found []entry) []entry {
+			if call > 1 && call <= 4 {
+				return nil
+			}
+			return found
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			result, err := extract.List[row](t.Context(), editing(parse, edit), task, text, inTurn, extract.MaxPieceBytes(len(text)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			wantRows(t, result.Items, truth(parse, text))
+		})
+	}
+}
+
+func TestRowThatIsAlwaysDoubledIsAGap(t *testing.T) {
+	text, parse := guestList()
+	m := editing(parse, func(_ int, found []entry) []entry {
+		if n := slices.IndexFunc(found, func(e entry) bool { return e.Line == 50 }); n >= 0 {
+			return slices.Insert(found, n, found[n])
+		}
+		return found
+	})
+	result, _ := extract.List[row](t.Context(), m, task, text)
+	if len(result.Items) != 299 || len(result.Gaps) != 1 || result.Gaps[0].First != 50 {
+		t.Errorf("got %d items and the gaps %v, want 299 and line 50", len(result.Items), result.Gaps)
+	}
+}
+
+// A cache, or a model with no randomness, gives the same reply to the same prompt.
+func TestPromptsForARejectedItemDiffer(t *testing.T) {
+	bad := strings.Replace(nut, "5", "-5", 1)
+	m := &scripted{replies: []string{list(bolt, bad, wash), list(bad), list()}}
+	_, _ = extract.List[part](t.Context(), m, task, parts, inTurn)
+	seen := map[string]bool{}
+	for _, req := range m.requests {
+		if seen[req.Messages[1].Text] {
+			t.Fatalf("this was sent twice:\n%s", req.Messages[1].Text)
+		}
+		seen[req.Messages[1].Text] = true
+	}
+}

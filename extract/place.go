@@ -22,11 +22,15 @@ type placer struct {
 	byLabel map[int]int
 	// claims counts the entries that have each line's number.
 	claims map[int]int
+	// starts has the lines where the entries were placed.
+	starts map[int]bool
+	// quotedHeadings has the lines that an entry has quoted from below, and that belong to no item.
+	quotedHeadings map[int]bool
 }
 
 // newPlacer parses the reply to req, and counts the numbers that it gave.
 func (r *reading) newPlacer(req *request) *placer {
-	p := &placer{reading: r, req: req, byLabel: map[int]int{}, claims: map[int]int{}}
+	p := &placer{reading: r, req: req, byLabel: map[int]int{}, claims: map[int]int{}, starts: map[int]bool{}, quotedHeadings: map[int]bool{}}
 	for _, i := range r.start {
 		p.byLabel[r.doc.Lines[i].Label] = i
 	}
@@ -156,7 +160,7 @@ func (p *placer) place() {
 		previous = e.line
 	}
 	for n, e := range p.entries {
-		if p.wasMovedInVain(e, words[n], placed) {
+		if p.wasMovedInVain(e, words[n], placed) && !p.hasLeftItsHeading(n) {
 			placed[e.line]--
 			e.line = e.claimed
 			placed[e.line]++
@@ -197,8 +201,10 @@ func (p *placer) place() {
 		}
 	}
 	for _, e := range p.entries {
+		p.starts[e.line] = true
 		if p.req.shown[e.claimed] && !p.req.shown[e.line] {
-			p.lines[e.claimed].doubt, p.lines[e.claimed].otherwise = errMisplaced, e.line
+			s := &p.lines[e.claimed]
+			s.doubt, s.otherwise, s.doubtedItem = errMisplaced, e.line, e.json
 		}
 	}
 }
@@ -213,6 +219,12 @@ func (p *placer) wasMovedInVain(e *entry, words layout.Words, placed map[int]int
 	const maxHeadingWords = 3
 	isHeading := e.line < e.claimed && p.numberRate(e.line) < rarely && len(other) <= maxHeadingWords && len(own) == 0
 	return isHeading || (placed[e.line] > 1 && !other.Exceeds(own))
+}
+
+// hasLeftItsHeading reports whether entry n had the number of its heading, and has most words of the line below.
+func (p *placer) hasLeftItsHeading(n int) bool {
+	e := p.entries[n]
+	return e.line > e.claimed && hasMostOf(e.words(), p.wordsOf(e.line)) && p.isHeadingOf(e.claimed, n)
 }
 
 // isHeadingOf reports whether entry n has only such words of line i as a heading gives to all items below it.

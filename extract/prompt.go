@@ -77,7 +77,7 @@ func (r *reading) messages(req *request) []chat.Message {
 		inRead = req.shown[i]
 		r.writeLine(&text, i)
 		if inRead {
-			if s := &r.lines[i]; s.passes > 0 && s.rejection() == nil {
+			if s := &r.lines[i]; s.isAskedAgain() {
 				lookNumber = max(lookNumber, int(s.asks)+1)
 			}
 			r.writeRejections(&notes, i)
@@ -98,6 +98,12 @@ func (r *reading) messages(req *request) []chat.Message {
 		{Role: chat.RoleUser, Text: first},
 		{Role: chat.RoleUser, Text: text.String() + notes.String()},
 	}
+}
+
+// isAskedAgain reports whether a reply has dealt with the line, unless it is asked about its first rejection.
+func (s *lineState) isAskedAgain() bool {
+	isFirstRejection := s.rejection() != nil && s.rejections <= 1 && s.omissions == 0
+	return s.passes > 0 && !isFirstRejection
 }
 
 // lineBreaks keeps a line of the document on one line of the prompt, so that no text

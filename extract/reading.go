@@ -50,6 +50,8 @@ type reading struct {
 	failures int
 	// probes counts the places where samples were asked for, and lastProbe is the latest such line.
 	probes, lastProbe int
+	// firstEmptyRowsEnd is the line after the first rows that stand for an empty reply, or 0.
+	firstEmptyRowsEnd int
 	// undelivered is the gap from an item that could not be handed over to the end, or nil.
 	undelivered *Gap
 }
@@ -70,6 +72,8 @@ type lineState struct {
 	// doubt becomes err if the line ends with no item, and so does the line at otherwise.
 	doubt     error
 	otherwise int
+	// doubtedItem is the JSON of an item that had this line's number, and was moved into the context.
+	doubtedItem string
 
 	// asks counts the requests that have read it.
 	asks uint16
@@ -96,6 +100,10 @@ type lineState struct {
 	queued bool
 	// probed says that it was chosen to be asked for again, as a sample of its shape.
 	probed bool
+	// sampled says that it was chosen to be asked for again, as a crowded line or a part of a long stretch with no item.
+	sampled bool
+	// standsForEmptyReply says that it is among the first rows of a piece whose reply had no item.
+	standsForEmptyReply bool
 	// joined says that it was read again together with a line that seemed to have the same item.
 	joined bool
 	// recovered says that it has items that an earlier reply left out.
@@ -261,7 +269,7 @@ func (r *reading) settle(end int) error {
 		if s.err == nil {
 			s.err = r.whyItemsAreMissing(i)
 		}
-		s.isUnclaimed = (r.hasNoItem(i) && r.isUnclaimedRow(i) && !r.isHeading(i)) || r.hasFewerItems(i) || r.leavesNumberOver(i)
+		s.isUnclaimed = (r.hasNoItem(i) && r.isUnclaimedRow(i) && !r.isHeading(i)) || r.mayHaveTooFew(i)
 		for _, e := range s.entries {
 			e.value, e.content = nil, nil
 		}
@@ -274,6 +282,10 @@ func (r *reading) isStillInDoubt(i int) bool {
 	if r.lines[i].doubt == nil || r.isHeading(i) {
 		return false
 	}
+	// Its words may have moved an item of several lines down, though it starts above.
+	if r.hasItem(r.doc.Next(i, -1), r.lines[i].doubtedItem) {
+		return false
+	}
 	starts := []int{i, r.lines[i].otherwise}
 	if r.doc.Lines[i].Blank {
 		starts = append(starts, r.doc.Next(i, -1), r.doc.Next(i, 1))
@@ -283,6 +295,11 @@ func (r *reading) isStillInDoubt(i int) bool {
 
 // hasItems reports whether line i, which may be noLine, has items.
 func (r *reading) hasItems(i int) bool { return i != noLine && len(r.lines[i].entries) > 0 }
+
+// hasItem reports whether line i, which may be noLine, has the item with that JSON.
+func (r *reading) hasItem(i int, json string) bool {
+	return i != noLine && slices.ContainsFunc(r.lines[i].entries, func(e *entry) bool { return e.json == json })
+}
 
 // missing returns the gaps and the numbers of the unclaimed lines, once the reading has
 // ended. Neighbours that share a cause share a gap.

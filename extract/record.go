@@ -138,6 +138,11 @@ func (r *reading) recordReply(ctx context.Context, p *placer) (fitted int, err e
 	brokeOff := len(p.entries) > 0 && p.entries[len(p.entries)-1].isBreak() && !reachedEnd
 	lastIsOpen := brokeOff && last != noLine && r.mayHaveMore(last, byLine)
 
+	r.census.longestList = max(r.census.longestList, len(p.entries))
+	if len(byLine) == 0 {
+		r.noteEmptyReply(lines)
+	}
+
 	above, distance := noLine, 0
 	var aboveWords layout.Words
 	for _, i := range lines {
@@ -158,9 +163,15 @@ func (r *reading) recordReply(ctx context.Context, p *placer) (fitted int, err e
 			for _, e := range entries {
 				e.end = end
 			}
-			if err := r.recordEntries(ctx, i, entries, req.number); err != nil {
+			passes, omissions := s.passes, s.omissions
+			if err := r.recordEntries(ctx, p, i, entries); err != nil {
 				r.markUnread(lines)
 				return 0, err
+			}
+			// A list that was closed within a line does not count against that line, unless it was the first.
+			mayBeClosedHere := i == last && len(byLine) > 1 && r.census.closesEarly
+			if mayBeClosedHere && r.hasRoomForItem(i) {
+				s.passes, s.omissions = min(s.passes, passes), min(s.omissions, omissions)
 			}
 			if p.runsOn(i, entries[len(entries)-1], byLine) {
 				if s.overruns++; s.overruns > maxOverruns {
@@ -210,6 +221,21 @@ func (r *reading) recordReply(ctx context.Context, p *placer) (fitted int, err e
 		r.failures = 0
 	}
 	return fitted, nil
+}
+
+// noteEmptyReply has the first rows among lines stand for all that no reply had dealt with before.
+func (r *reading) noteEmptyReply(lines []int) {
+	const sampleRows = 8
+	rows := slices.DeleteFunc(slices.Clone(lines), func(i int) bool { return r.lines[i].passes > 0 || !r.doc.IsRow(i) })
+	if len(rows) < sampleRows {
+		return
+	}
+	for _, i := range rows[:sampleRows] {
+		r.lines[i].standsForEmptyReply = true
+	}
+	if r.firstEmptyRowsEnd == 0 {
+		r.firstEmptyRowsEnd = rows[sampleRows-1] + 1
+	}
 }
 
 func hasMostOf(item, line layout.Words) bool { return 3*len(item.In(line)) >= 2*len(line) }
@@ -290,8 +316,8 @@ func (r *reading) noteGiven(i int, entries []*entry) {
 
 // recordEntries takes in the items that a reply gave for line i. If the line has some
 // already, the fuller answer stands. Two of one length are paired by their order.
-func (r *reading) recordEntries(ctx context.Context, i int, entries []*entry, request int) error {
-	s := &r.lines[i]
+func (r *reading) recordEntries(ctx context.Context, p *placer, i int, entries []*entry) error {
+	s, request := &r.lines[i], p.req.number
 	old, wasOpen, hadUnusedNumber := s.entries, s.unread, s.hasUnusedNumber
 	r.noteGiven(i, entries)
 	// An item that was rejected may have been another line's, if lines like this have no more.
@@ -314,7 +340,7 @@ func (r *reading) recordEntries(ctx context.Context, i int, entries []*entry, re
 				earlier.request = e.request // which may have shown more headings
 			}
 		default:
-			if err := r.check(ctx, e, earlier); err != nil {
+			if err := p.check(ctx, e, earlier); err != nil {
 				s.unread = true
 				return err
 			}

@@ -14,8 +14,12 @@ const (
 	rowRate = 0.3
 	// probesPerShape lines are asked for again as samples of a shape with few items or none.
 	probesPerShape = 2
+	// A sample costs its context too, so there is one for so many bytes of the document.
+	bytesPerProbe = 40_000
 	// fewPasses replies must pass over an unlikely line, once the model is known to leave things out.
 	fewPasses = 4
+	// passesForEmptyReply replies must pass over the first rows of a piece before it is taken to have no item.
+	passesForEmptyReply = 6
 	// twinDistance is how many lines apart two copies of one item may be placed.
 	twinDistance = 2
 	maxRereads   = 3
@@ -90,7 +94,7 @@ func (r *reading) dropMisplacedRejections(i int) {
 
 // mayLackItems reports whether the replies so far leave it open that line i has a further item.
 func (r *reading) mayLackItems(i int) bool {
-	s, needed := &r.lines[i], r.passesNeeded(i)
+	s, needed := &r.lines[i], max(r.passesNeeded(i), r.passesForSample(i))
 	if len(s.entries) > 0 || !r.census.hasErred() {
 		return int(s.passes) < needed
 	}
@@ -213,11 +217,7 @@ func (r *reading) isAmongRows(i int) bool {
 // probe reports whether line i is asked for again as a sample of its shape. If it proves
 // to have an item, so that the model skips, every line like it is asked for.
 func (r *reading) probe(i int) bool {
-	const (
-		manyLines = 12
-		// A probe costs its context too, so there is one for so many bytes of the document.
-		bytesPerProbe, freeProbes = 40_000, 4
-	)
+	const manyLines, freeProbes = 12, 4
 	line, s := &r.doc.Lines[i], &r.lines[i]
 	shape := r.census.shape(line)
 	if s.probed || shape.probes >= probesPerShape || shape.isDenied(shapeDenials) {
@@ -237,6 +237,39 @@ func (r *reading) probe(i int) bool {
 	s.probed = true
 	shape.probes++
 	return true
+}
+
+// passesForSample returns how many replies must agree that line i has no further item
+// because it stands for more than itself, or else 0.
+func (r *reading) passesForSample(i int) int {
+	s := &r.lines[i]
+	isSampleOfEmptyList := r.census.claimed == 0 && i < r.firstEmptyRowsEnd
+	switch {
+	case r.hasRoomForItem(i):
+		return r.passesForCrowded(i)
+	case r.hasItems(i) || s.passes == 0:
+		return 0
+	case s.standsForEmptyReply && (r.census.shape(&r.doc.Lines[i]).claimRateBesideItems() >= rarely || isSampleOfEmptyList):
+		return passesForEmptyReply
+	case r.sampleStretch(i):
+		return 2
+	}
+	return 0
+}
+
+// sampleStretch reports whether line i is asked for again because a reply passed over a long
+// stretch of lines, though others of its shape have items. A model may give the first rows
+// and the last, and leave out the middle. The sample is long enough to hold a whole item.
+func (r *reading) sampleStretch(i int) bool {
+	line, s := &r.doc.Lines[i], &r.lines[i]
+	shape := r.census.shape(line)
+	mayBeRow := !s.nearItem && !line.Prose && shape.claimed > 0 && shape.claimRate() < rowRate
+	hasRoom := shape.sampled < maxItemLines*(1+line.Offset/bytesPerProbe)
+	if !s.sampled && s.passes == 1 && mayBeRow && hasRoom {
+		s.sampled = true
+		shape.sampled++
+	}
+	return s.sampled
 }
 
 // isUnclaimedRow reports whether line i, which has no item, looks like the lines that have.
@@ -315,12 +348,22 @@ func (r *reading) reviewCopies(i int) {
 		others := len(r.lines[n].entries)
 		return others > 0 && others < len(s.entries) && r.doc.Lines[n].Text == r.doc.Lines[i].Text
 	})
-	switch surplus := (outnumbers || fewer >= usually) && r.hasSurplusCopy(i); {
-	case surplus && outnumbers && s.rereads >= maxRereads:
-		s.err = errDoubled
-	case surplus && (outnumbers || s.rereads == 0), tookNeighbours && fewer >= usually && s.rereads < maxRereads:
+	surplus := (outnumbers || fewer >= usually || r.isCrowded(i)) && r.hasSurplusCopy(i)
+	isDoubled := surplus && (outnumbers || !r.mayBeNeighboursCopy(i))
+	// A word that no item has may call for the copy, as in "2 x" or "twice".
+	mayBeMeant := !outnumbers && r.doc.Lines[i].Words.Adds(s.words())
+	switch {
+	case surplus && s.rereads == 0, s.rereads < maxRereads && (isDoubled || (tookNeighbours && fewer >= usually)):
 		r.reread(i)
+	case isDoubled && !mayBeMeant:
+		s.err = errDoubled
 	}
+}
+
+// mayBeNeighboursCopy reports whether a line near line i has no item, and those of line i have most of its words.
+func (r *reading) mayBeNeighboursCopy(i int) bool {
+	words := r.lines[i].words()
+	return slices.ContainsFunc(r.around(i), func(n int) bool { return r.hasNoItem(n) && hasMostOf(words, r.wordsOf(n)) })
 }
 
 // mayBeTwins reports whether two lines have equal items that their texts do not both account for.
@@ -329,12 +372,13 @@ func (r *reading) mayBeTwins(upper, lower int) bool {
 	if a.Text == b.Text {
 		return false
 	}
+	areCrowded := r.isCrowded(upper) && r.isCrowded(lower) // and so may well share an item
 	wasWithdrawn := r.lines[upper].omissions > 0 || r.lines[lower].omissions > 0
 	for _, e := range r.lines[lower].entries {
 		words := e.words()
 		differs := !words.In(a.Words).Equal(words.In(b.Words))
 		for _, other := range r.lines[upper].entries {
-			if e.rejection != nil || other.rejection != nil {
+			if e.rejection != nil || other.rejection != nil || (areCrowded && !differs) {
 				continue
 			}
 			if other.json == e.json && (differs || wasWithdrawn || e.claimed == other.claimed) {

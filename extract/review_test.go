@@ -235,3 +235,21 @@ func TestRowThatIsSkippedManyTimes(t *testing.T) {
 		return found
 	})
 }
+
+func TestEqualRowsThatAreAllNumberedOneTooLow(t *testing.T) {
+	text := "Truck 7\n" + strings.Repeat("toll  Dover bridge north   4.50\n", 900)
+	parse := table{row: `^toll (.*)`, headings: []string{`^Truck (\d+)`}}.parser()
+	m := editing(parse, func(call int, found []entry) []entry {
+		for n := range found {
+			if call == 1 {
+				found[n].Line--
+			}
+		}
+		return found
+	})
+	result, err := extract.List[row](t.Context(), m, task, text, inTurn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantRows(t, result.Items, truth(parse, text))
+}

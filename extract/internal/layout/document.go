@@ -3,6 +3,7 @@
 package layout
 
 import (
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -124,6 +125,11 @@ func (d *Document) Next(i, step int) int {
 		}
 	}
 	return -1
+}
+
+// LineAt returns the line that holds the byte at offset.
+func (d *Document) LineAt(offset int) int {
+	return max(sort.Search(len(d.Lines), func(i int) bool { return d.Lines[i].Offset > offset })-1, 0)
 }
 
 // End returns the offset after the text of l.

@@ -234,6 +234,18 @@ func (d *Document) IsRow(i int) bool {
 // StartsWithNumber reports whether the first field of l has a digit.
 func (l *Line) StartsWithNumber() bool { return l.firstWord == 0 }
 
+// HasLabelOf reports whether l starts with the same word as other, as "Buyer: Ann" and "Buyer: Bob" do.
+func (l *Line) HasLabelOf(other *Line) bool {
+	return l.firstWord != 0 && l.firstWord == other.firstWord
+}
+
+// FillsCellLeftEmptyBy reports whether l has text in a column where other has none, to the left of
+// the last text of other.
+func (l *Line) FillsCellLeftEmptyBy(other *Line) bool {
+	isFuller := l.cells > other.cells || (l.cells == 1 && indentOf(l.Text) < indentOf(other.Text))
+	return isFuller && bits.TrailingZeros64(l.columns&^other.columns) < bits.Len64(other.columns)
+}
+
 // IsPlainText reports whether l has neither numbers nor cells.
 func (l *Line) IsPlainText() bool { return l.Numbers == 0 && l.cells == 1 }
 

@@ -28,7 +28,12 @@ func IsQuote(t reflect.Type) bool {
 }
 
 // A Focus is a range of byte offsets in the first source of a context.
-type Focus struct{ Start, End int }
+type Focus struct {
+	Start, End int
+	// Check gets the offsets of each quote that was found, in the focus or not. Its error
+	// rejects the quote. It may be nil.
+	Check func(start, end int) error
+}
 
 type focusKey struct{}
 
