@@ -94,7 +94,8 @@ import (
 // came in several calls. After an error with no place, every part counts as right.
 // Nothing is lost if the new answer drops the wrong items and keeps at least as many
 // others, is shorter after an error about its length, is an unrelated value, or
-// answers a new message of the user's.
+// answers a new message of the user's. But a wrong item that has right rows of its own
+// may not simply be dropped.
 //
 // The conversation is the only state, so a [Reader], [Resume] and a stored
 // conversation all decide alike. Its rejected replies are parsed again, which calls

@@ -107,7 +107,10 @@ func (p *pairing) countLost() (right, wrong int) {
 	}
 	for i, taken := range p.taken {
 		switch item := p.was.item(i); {
-		case taken, item.dropped, kept[p.digests[i]]:
+		case taken, kept[p.digests[i]]:
+		case item.isGroupWithRightRow():
+			right++
+		case item.dropped:
 		case item.hasError:
 			wrong++
 		default:

@@ -123,6 +123,21 @@ func (p part) hasRight() bool {
 	return slices.ContainsFunc(p.value.Members, func(m jsontree.Member) bool { return p.member(m).hasRight() })
 }
 
+// isGroupWithRightRow reports whether the item p holds a list of rows, one of which had no
+// error. To drop it then loses more than what was wrong, unless the error was about all of p.
+func (p part) isGroupWithRightRow() bool {
+	if p.isSuspect() {
+		return false
+	}
+	_, rows := longestList(nil, p)
+	for i := range rows.value.AsArray() {
+		if row := rows.item(i); row.isContainer() && !row.hasError && row.hasRight() {
+			return true
+		}
+	}
+	return false
+}
+
 // wasToldToResize reports whether the size of the container p was wrong, so that
 // it was for the model to choose the parts of now. To empty a long one is no such choice.
 func (p part) wasToldToResize(now part) bool {

@@ -221,14 +221,24 @@ func TestAGroupThatHadNoErrorKeepsItsRows(t *testing.T) {
 	groups := func(orders ...string) chat.Response { return fake.Text("[" + strings.Join(orders, ",") + "]") }
 	bad, all := groups(orderOf(0, 10, -1), orderOf(10, 20, 12)), groups(orderOf(0, 10, -1), orderOf(10, 20, -1))
 	for name, second := range map[string]chat.Response{
-		"shortened":       groups(orderOf(0, 2, -1), orderOf(10, 20, -1)),
-		"emptied":         groups(`{"rows":[]}`, orderOf(10, 20, -1)),
-		"shortened, only": groups(orderOf(0, 2, -1)),
+		"shortened":          groups(orderOf(0, 2, -1), orderOf(10, 20, -1)),
+		"emptied":            groups(`{"rows":[]}`, orderOf(10, 20, -1)),
+		"the wrong one gone": groups(orderOf(0, 10, -1)),
+		"shortened, only":    groups(orderOf(0, 2, -1)),
 	} {
 		res, err := structout.Generate(t.Context(), fake.NewToolCallingModel(bad, second, all), strategies.Prompted[[]order]{}, chat.Prompt("List the orders."))
 		if err != nil || len(res.Attempts) != 3 {
 			t.Errorf("%s: got %v after %d replies", name, err, len(res.Attempts))
 		}
+	}
+}
+
+func TestACorrectionThatRemovesAGroupIsAskedAbout(t *testing.T) {
+	bad := fake.Text("[" + orderOf(0, 20, -1) + "," + orderOf(20, 40, 22) + "]")
+	remove := fake.Text(`{"corrections":[{"path":"1","remove":true}]}`)
+	res, err := structout.Generate(t.Context(), fake.NewToolCallingModel(bad, remove, remove), strategies.Prompted[[]order]{}, chat.Prompt("List the orders."), structout.Corrections())
+	if err != nil || len(res.Attempts) != 3 || len(res.Value) != 1 {
+		t.Errorf("got %d orders and %v after %d replies", len(res.Value), err, len(res.Attempts))
 	}
 }
 
