@@ -197,12 +197,12 @@ func toolHistory(messages []chat.Message, name string, args *binding) *doubt.His
 	for _, t := range turnsOf(afterLastUserMessage(messages)) {
 		var rejected []doubt.Answer
 		var reviews []doubt.Review
-		succeeded := false
+		var accepted []chat.ToolCall
 		for _, call := range t.reply.ToolCalls {
 			switch told := t.answerTo(call); {
 			case call.Name != name || told == nil:
 			case !isRejection(*told):
-				succeeded = true
+				accepted = append(accepted, call)
 			case strings.Contains(told.Text, fixErrors):
 				got, err := args.readToolArgs(call.Args)
 				answer, review := got.answer(), got.review(h)
@@ -216,8 +216,13 @@ func toolHistory(messages []chat.Message, name string, args *binding) *doubt.His
 				rejected = append(rejected, answer)
 			}
 		}
-		if succeeded {
-			h.ForgetAnswers()
+		for _, call := range accepted {
+			if !h.HasRejected() {
+				break
+			}
+			if got, err := args.readToolArgs(call.Args); err == nil {
+				h.AcceptCall(got.answer())
+			}
 		}
 		for _, review := range reviews {
 			h.Asked(review, maxErrorsShown)

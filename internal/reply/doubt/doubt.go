@@ -270,11 +270,26 @@ func (h *History) RejectCalls(calls ...Answer) {
 	h.addRound(r)
 }
 
-// ForgetAnswers drops the rejected answers. The doubts that are settled stay so.
-func (h *History) ForgetAnswers() { h.rounds = nil }
+// HasRejected reports whether h has an answer that a later one is compared with.
+func (h *History) HasRejected() bool { return len(h.rounds) > 0 }
+
+// AcceptCall notes that a tool ran with the arguments a, and drops the rejected calls that
+// a stands for. The others may be given up or still to come, so only their lists are watched.
+func (h *History) AcceptCall(a Answer) {
+	now := a.draft()
+	isReplaced := func(was *draft) bool {
+		c := compareAnswers(was.part, now.part)
+		return len(c.losses) > 0 || c.keepsRightItem || c.isRelatedTo(was.part)
+	}
+	rounds := h.rounds
+	h.rounds = nil
+	for _, r := range rounds {
+		h.addRound(round{drafts: slices.DeleteFunc(r.drafts, isReplaced), listsOnly: true})
+	}
+}
 
 func (h *History) addRound(r round) {
-	if r.drafts != nil {
+	if len(r.drafts) > 0 {
 		h.rounds = append(h.rounds, r)
 	}
 }

@@ -268,6 +268,36 @@ func TestAToolAllowsAnErrorBesideAQuestion(t *testing.T) {
 	}
 }
 
+func TestAnotherCallThatSucceedsDoesNotExcuseLostRows(t *testing.T) {
+	const other = `{"rows":[{"sku":"something else","qty":77}]}`
+	bad, fixedRow, whole := orderOf(0, 30, 17), orderOf(17, 18, -1), orderOf(0, 30, -1)
+	for name, c := range map[string]struct {
+		calls    []string
+		wantRows []int
+	}{
+		"the fixed row alone":      {[]string{bad, other, fixedRow, whole}, []int{1, 30}},
+		"one row after all others": {[]string{bad, whole, fixedRow}, []int{30, 1}},
+	} {
+		var rows []int
+		tool, err := structout.NewTool("save", "", func(_ context.Context, o order) (string, error) {
+			rows = append(rows, len(o.Rows))
+			return "saved", nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var script []chat.Response
+		for _, args := range c.calls {
+			script = append(script, fake.Call("save", args))
+		}
+		model := fake.NewToolCallingModel(append(script, fake.Text("1"))...)
+		_, err = structout.Generate(t.Context(), model, strategies.Prompted[int]{}, chat.Prompt("Save the orders."), structout.WithTools(tool))
+		if err != nil || !slices.Equal(rows, c.wantRows) {
+			t.Errorf("%s: saved %v rows, with %v", name, rows, err)
+		}
+	}
+}
+
 func TestAStoredConversationThatHasLostIsError(t *testing.T) {
 	for _, profile := range []chat.Profile{{}, {NoTools: true}} {
 		model := fake.NewToolCallingModel(fake.Call("order", orderOf(0, 30, 17)), fake.Call("order", orderOf(17, 18, -1)), fake.Call("order", orderOf(0, 30, -1))).WithProfile(profile)
