@@ -55,7 +55,7 @@ func hasCallMarkup(content, key string) bool {
 		start, opened := firstOpened[closer.name]
 		return !opened || start > closer.start
 	}
-	closesOwnKey := func(closer markupTag) bool { return closer.name == key && closer.start > 0 }
+	closesOwnKey := func(closer markupTag) bool { return key != "" && closer.name == key && closer.start > 0 }
 
 	var last markupTag
 	for tag := range markupTags(text) {

@@ -71,6 +71,14 @@ func TestCheckStringsTellsDamageFromData(t *testing.T) {
 	}
 }
 
+func TestATagWithNoNameClosesNoKey(t *testing.T) {
+	for _, text := range []string{`["a closing tag starts with </"]`, `["a fragment ends in </>"]`, `"the function ends in </>"`} {
+		if fault := CheckStrings(text); fault != nil {
+			t.Errorf("%s: got %+v, want no damage", text, fault)
+		}
+	}
+}
+
 func TestQuickTestFindsAllCallMarkup(t *testing.T) {
 	parts := []string{
 		"<", "<", "</", "</", `<\/`, `\u003c`, ">", ">", `\u003e`, "|", "｜", `\uff5c`, ":", " ", "=", `\n`, `\"`, `\\`, "/", "b", "é",
