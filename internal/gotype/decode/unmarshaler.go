@@ -11,6 +11,7 @@ import (
 
 	"github.com/structout/structout/internal/gotype/jsonmethod"
 	"github.com/structout/structout/internal/gotype/plan"
+	"github.com/structout/structout/internal/text/decimal"
 	"github.com/structout/structout/internal/text/jsontree"
 	"github.com/structout/structout/internal/text/report"
 )
@@ -114,8 +115,15 @@ func isAllowedZero(n *plan.Node, issue report.Issue) bool {
 		}
 		n = ownFields(n.Target())
 	}
-	zero := map[plan.Kind]string{plan.String: `""`, plan.Int: "0", plan.Float: "0"}[n.Kind]
-	return n.ZeroOK && n.ExtraRules == nil && zero != "" && issue.Input == zero
+	return n.ZeroOK && n.ExtraRules == nil && spellsZero(n.Kind, issue.Input)
+}
+
+// spellsZero reports whether json is the zero of a string or a number of that kind, as 0.0 is too.
+func spellsZero(kind plan.Kind, json string) bool {
+	if kind == plan.Int || kind == plan.Float {
+		return json != "" && jsontree.KindOf(json[0]) == jsontree.Number && decimal.Parse(json).Sign() == 0
+	}
+	return kind == plan.String && json == `""`
 }
 
 // byKey returns the members of an object by their keys.

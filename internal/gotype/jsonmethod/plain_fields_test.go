@@ -19,6 +19,7 @@ type shipment struct {
 	Carrier string   `json:"carrier" validate:"required,min=2"`
 	Boxes   uint8    `json:"boxes" validate:"gte=1"`
 	Weight  *float64 `json:"weight,omitempty" validate:"omitempty,gt=0"`
+	Volume  float64  `json:"volume,omitempty" validate:"omitempty,min=2"`
 	Mode    string   `json:"mode,omitempty" validate:"omitempty,oneof=air sea"`
 	Stops   []struct {
 		Day int `json:"day" validate:"lte=7"`
@@ -42,12 +43,13 @@ func TestPlainFieldsAreReadAsTheSchemaReadsThem(t *testing.T) {
 		"carrier": {`"ab"`, `"ab"`, `" ab"`, `" a"`, `""`, "null"},
 		"boxes":   {"1", "2", "3", "0", "99", "300", "2.0", `"2"`},
 		"weight":  {"1.5", "0", "null", "1e400"},
+		"volume":  {"2", "1", "0", "0.0", "-0"},
 		"mode":    {`"air"`, `"Air"`, `""`, "null"},
 		"stops":   {"[]", `[{"day":1}]`, `[{"day":8}]`, `[{"Day":1,"x":2}]`, "[{}]", "null"},
 		"Boxes":   {"1"},
 		"note":    {"1"},
 	}
-	optional := []string{"weight", "mode", "stops", "Boxes", "note", "boxes"}
+	optional := []string{"weight", "volume", "mode", "stops", "Boxes", "note", "boxes"}
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, opts := range [][]structout.BindOption{nil, {structout.Strict()}} {
 		quick := bind[[]shipment](t, opts...)
