@@ -45,7 +45,8 @@ var wayExceptions = []struct {
 		return c.inString && (c.bare || !c.wrapped) && !c.plain.isContainer()
 	}},
 	{"where the dialect asks for JSON in a string, a plain string is read as that JSON", func(c difference) bool {
-		return c.plainly && c.sawString
+		isUnderMisspeltKey := hasRepair(c.want.repairs, "key_case") && c.got.has("json_invalid") // which the encoder does not see
+		return c.plainly && (c.sawString || isUnderMisspeltKey)
 	}},
 	{"where it asks for optional JSON in a string, a plain null is absent", func(c difference) bool {
 		return c.plainly && c.sawNull && c.differsOnlyInNulls()
@@ -64,15 +65,18 @@ var wayExceptions = []struct {
 		return c.plainly && c.sawNull && c.want.has("extra_forbidden") && !c.got.refused()
 	}},
 	{`without its wrapper, a value with the key "response" may be taken for one`, func(c difference) bool {
-		return c.wrapped && c.bare && c.rootHas("response") && (c.got.refused() || len(c.inner.children) == 1 || c.want.refused())
+		hasOtherKey := slices.ContainsFunc(c.inner.children, func(child *node) bool { return child.key != "response" })
+		return c.wrapped && c.bare && c.rootHas("response") && (c.got.refused() || !hasOtherKey || c.want.refused())
 	}},
 	{`a wrapper with no object in it can only be a value with the key "response"`, func(c difference) bool {
-		isMap := c.want.has("dict_type") && strings.HasPrefix(c.got.value, `{"response":`)
+		isObject := (c.want.has("dict_type") || c.want.has("model_type")) && strings.HasPrefix(c.got.value, `{"response":`)
 		isAbsentField := c.plain.text == `""` && c.got.value == "{}"
-		return c.wrapped && !c.enveloped && c.plain.text != "{" && (isMap || isAbsentField)
+		return c.wrapped && !c.enveloped && c.plain.text != "{" && (isObject || isAbsentField)
 	}},
 	{`without its envelope, a value with the key "kind" or "data" may be refused as a faulty one`, func(c difference) bool {
-		return c.enveloped && c.bare && c.rootHas("kind", "data") && (c.got.has("union_tag_invalid") || c.got.has("union_tag_not_found"))
+		hasFaultyKind := c.got.has("union_tag_invalid") || c.got.has("union_tag_not_found")
+		hasFaultyData := c.rootHas("kind") && c.rootHas("data") && c.got.refused()
+		return c.enveloped && c.bare && c.rootHas("kind", "data") && (hasFaultyKind || hasFaultyData)
 	}},
 }
 
