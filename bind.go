@@ -173,7 +173,8 @@ var errUnbound = errors.New("structout: the Binding is empty: make it with Bind 
 //     sample shows, any key is allowed.
 //   - If no sample shows how a field is read, its key is missing when the reply lacks
 //     it, the field is zero, and the method reads that key. A struct that the method
-//     decodes and puts in an interface needs its required keys too.
+//     decodes into an interface, or a pointer with no key, needs its required keys too.
+//   - If it reads an array such as [2]float64, the reply needs that many items.
 //   - If it picks keys out of a map, a field that stays zero is missing unless some
 //     member of the reply states that zero. Tag a field that may stay unset omitempty.
 //   - A second form that it takes, such as "$3" for a number, is accepted if it gives

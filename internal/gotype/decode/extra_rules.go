@@ -239,7 +239,7 @@ func (d *decoder) readsOtherKind(n *plan.Node, v reflect.Value, tree *jsontree.V
 		return false
 	}
 	// An object in place of a list is its one item, which must not lack a field.
-	if tree.Kind == jsontree.Object && n.Takes()&jsontree.Array != 0 {
+	if isList := n.Type.Kind() != reflect.Struct && n.Takes()&jsontree.Array != 0; isList && tree.Kind == jsontree.Object {
 		if result, ok := d.checkExtraRules(n, jsontree.NewArray(tree), report.ModeStrict); !ok || result.Count() > 0 || len(result.Ignored) > 0 {
 			return false
 		}

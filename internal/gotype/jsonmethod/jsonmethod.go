@@ -1,9 +1,9 @@
 // Package jsonmethod finds and calls the method by which a type reads its own
 // JSON, and works out what that method reads by calling it with samples.
 //
-// Start reading at [Call], and then at [Wire] for a type that is no struct and [Probe]
-// for a struct. [Unproven] covers the fields that no sample could show, and picked.go
-// those that a method takes out of a map.
+// Start reading at [Call], and then at [Wire] for a type that is no object and [Probe]
+// for one that is. [Unproven] covers the fields that no sample could show, picked.go
+// those that a method takes out of a map, and hidden.go those that have no key.
 package jsonmethod
 
 import (
@@ -92,10 +92,17 @@ func (o outcome) wanted() reflect.Type {
 }
 
 // Wire returns a type with no methods that is written as t is, or nil if calls of
-// t's method do not show one. t is no struct.
+// t's method do not show one. For a struct that can only be an array, which encoding/json
+// would pad with zeros or cut short.
 func Wire(t reflect.Type) reflect.Type {
-	if kind := t.Kind(); kind == reflect.Slice || kind == reflect.Map {
+	switch t.Kind() {
+	case reflect.Slice, reflect.Map:
 		return plainContainer(t)
+	case reflect.Struct:
+		if wire := try(t, "{}").wanted(); wire != nil && wire.Kind() == reflect.Array && !Has(wire) {
+			return wire
+		}
+		return nil
 	}
 	wire := scalarWire(t)
 	if wire != nil && readsQuotedDifferently(sampleJSON(wire), func(text string) outcome { return try(t, text) }) {

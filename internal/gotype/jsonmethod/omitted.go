@@ -17,6 +17,8 @@ import (
 // Unproven holds the fields of a struct for which no sample showed how its method reads them.
 type Unproven struct {
 	Fields []Field
+	// Hidden are the fields with no key that may hold a part of the answer.
+	Hidden []Field
 	// Below has the fields of each plain struct that those fields can hold.
 	Below map[reflect.Type][]Field
 }
@@ -45,7 +47,7 @@ func (u *Unproven) Omissions(v reflect.Value, object *jsontree.Value) (found []O
 			unexplained = append(unexplained, f)
 		}
 	}
-	return append(found, reply.explain(unexplained)...)
+	return u.appendHidden(append(found, reply.explain(unexplained)...), &reply)
 }
 
 // plainSource returns the part of object that encoding/json has made stored from, and
@@ -190,11 +192,7 @@ func (r *acceptedReply) explain(zeros []Field) (found []Omission) {
 	if len(zeros) == 0 {
 		return nil
 	}
-	picksKeys := r.picksKeys()
-	lacking := slices.DeleteFunc(decodedKeys(r.value.Type()), func(key Key) bool {
-		given := member(r.object, key.Name)
-		return given != nil && given.Kind != jsontree.Null
-	})
+	picksKeys, lacking := r.picksKeys(), r.lackingKeys()
 	if !picksKeys && !slices.ContainsFunc(zeros, func(f Field) bool { return r.indexOfSource(lacking, f) >= 0 }) {
 		return nil
 	}
@@ -207,6 +205,14 @@ func (r *acceptedReply) explain(zeros []Field) (found []Omission) {
 		}
 	}
 	return found
+}
+
+// lackingKeys returns the keys that the method decodes, and that the object lacks or has as null.
+func (r *acceptedReply) lackingKeys() []Key {
+	return slices.DeleteFunc(decodedKeys(r.value.Type()), func(key Key) bool {
+		given := member(r.object, key.Name)
+		return given != nil && given.Kind != jsontree.Null
+	})
 }
 
 // indexOfSource returns the index of the key that the method would fill f from, or -1.

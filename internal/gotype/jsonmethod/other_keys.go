@@ -90,8 +90,7 @@ func (p *prober) otherKeys(fields []fieldProbe, forms []Form) (keys []Key) {
 // could fill from the whole object, depending on a key such as "type".
 func mayHoldVariant(t reflect.Type) bool {
 	return slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool {
-		hasNoKey := (!f.IsExported() && !f.Anonymous) || jsontag.Of(f.Tag).Ignored()
 		kind := f.Type.Kind()
-		return hasNoKey && (kind == reflect.Interface || kind == reflect.Map || kind == reflect.Pointer)
+		return hasNoKey(f) && (kind == reflect.Interface || kind == reflect.Map || kind == reflect.Pointer)
 	})
 }

@@ -31,12 +31,16 @@ type Field struct {
 	Required, Nullable bool
 }
 
-// in returns the field in the struct v.
+// in returns the field in the addressable struct v, in a form that can be compared even if it is unexported.
 func (f Field) in(v reflect.Value) reflect.Value {
-	if field, err := v.FieldByIndexErr(f.Index); err == nil {
-		return field
+	field, err := v.FieldByIndexErr(f.Index)
+	switch {
+	case err != nil:
+		return reflect.Zero(f.Type)
+	case !field.CanInterface() && field.CanAddr():
+		return reflect.NewAt(f.Type, field.Addr().UnsafePointer()).Elem()
 	}
-	return reflect.Zero(f.Type)
+	return field
 }
 
 // ownJSON returns a value as encoding/json reads the field's type.

@@ -42,7 +42,7 @@ func (c *compiler) objectOf(t reflect.Type, method *methodShape) (*Object, error
 	isProbed := method != nil && method.Shape != nil
 	o.readsOthers = isProbed && method.Open && !method.isDescribed
 	if isProbed && !method.isDescribed {
-		o.unproven = c.unprovenFields(l.members, method.Shape)
+		o.unproven = c.unprovenFields(t, l.members, method.Shape)
 	}
 	for i, m := range l.members {
 		enter(m)

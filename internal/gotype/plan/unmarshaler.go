@@ -28,10 +28,15 @@ func (c *compiler) describeUnmarshaler(n *Node, t tags) error {
 		// Such a method mostly exists to take several forms, and no field can go missing.
 		return nil
 	}
+	c.describeByWire(n)
+	return nil
+}
+
+// describeByWire gives n the schema of a type with no methods that is written as n is, if there is one.
+func (c *compiler) describeByWire(n *Node) {
 	if wire := jsonmethod.Wire(n.Type); wire != nil {
 		n.Inferred = c.attempt(n.Type, func() (*Node, error) { return c.node(wire, tags{}) }, &n.alias)
 	}
-	return nil
 }
 
 // holdsStructs reports whether t is a slice or a map of structs, or of pointers to them.
@@ -57,17 +62,20 @@ func (c *compiler) describeStruct(n *Node, t tags) error {
 	isDescribed := slices.ContainsFunc(reflect.VisibleFields(n.Type), func(f reflect.StructField) bool {
 		return f.Tag.Get("jsonschema")+f.Tag.Get("jsonschema_description") != ""
 	})
+	l, err := layoutOf(n.Type)
+	isFirstUse := err == nil && c.objects[n.Type] == nil
+	if isFirstUse && !isDescribed && !c.Container && c.knownType(n.Type) == nil {
+		n.unproven = c.unprovenFields(n.Type, l.members, nil) // it serves if n gets no alias
+	}
 	if !isDescribed && !c.mayInfer(n, t) {
 		return nil
 	}
 	var shape *jsonmethod.Shape
-	if l, err := layoutOf(n.Type); err == nil && c.objects[n.Type] == nil {
+	if isFirstUse {
 		shape = jsonmethod.Probe(n.Type, c.probeFields(l.members))
-		if !isDescribed {
-			n.unproven = c.unprovenFields(l.members, nil) // it serves if n gets no alias
-		}
 	}
 	if shape == nil && !isDescribed && c.objects[n.Type] == nil {
+		c.describeByWire(n)
 		return nil
 	}
 	build := func() (_ *Node, err error) {
@@ -270,8 +278,8 @@ func (n *Node) Unproven() *jsonmethod.Unproven {
 	return n.unproven
 }
 
-// unprovenFields returns the members whose form shape, which may be nil, does not give.
-func (c *compiler) unprovenFields(members []member, shape *jsonmethod.Shape) *jsonmethod.Unproven {
+// unprovenFields returns the fields of the struct t whose form shape, which may be nil, does not give.
+func (c *compiler) unprovenFields(t reflect.Type, members []member, shape *jsonmethod.Shape) *jsonmethod.Unproven {
 	u := &jsonmethod.Unproven{Below: map[reflect.Type][]jsonmethod.Field{}}
 	for i, field := range c.probeFields(members) {
 		isProven := shape != nil && shape.Forms[i].Reading != jsonmethod.Unknown && shape.Forms[i].Reading != jsonmethod.Unread
@@ -280,10 +288,25 @@ func (c *compiler) unprovenFields(members []member, shape *jsonmethod.Shape) *js
 			c.addPlainStructs(u.Below, field.Type)
 		}
 	}
-	if u.Fields == nil {
+	for _, field := range jsonmethod.HiddenFields(t) {
+		if len(members) == 0 || mayBeVariant(field.Type) {
+			u.Hidden = append(u.Hidden, field)
+			c.addPlainStructs(u.Below, field.Type)
+		}
+	}
+	if u.Fields == nil && u.Hidden == nil {
 		return nil
 	}
 	return u
+}
+
+// mayBeVariant reports whether t is an interface, or a pointer to a plain struct that has keys.
+func mayBeVariant(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct && !jsonmethod.Has(t.Elem()) {
+		l, _ := layoutOf(t.Elem()) // the fields before a faulty one are still listed
+		return len(l.members) > 0
+	}
+	return t.Kind() == reflect.Interface
 }
 
 // addPlainStructs adds to fields each struct with no unmarshal method that t is or holds.
