@@ -1,6 +1,6 @@
 package extract
 
-import "slices"
+import "math"
 
 // This file finds the items that are missing from a crowded line, which is one with many
 // items. Such lines are too few and too different to be compared with each other, so each is
@@ -25,22 +25,50 @@ func (r *reading) isCrowded(i int) bool {
 // hasRoomForItem reports whether line i is crowded, and its items leave over as many
 // words as the smallest of them takes.
 func (r *reading) hasRoomForItem(i int) bool {
-	s, words := &r.lines[i], r.doc.Lines[i].Words
 	if !r.isCrowded(i) {
 		return false
 	}
-	used, leftOver := s.words(), 0
-	for _, word := range words {
-		count, uses := int(word.Count), used.Count(word.Key)
-		isLabelOfEachItem := uses == 0 && !word.IsNumber && 2*count >= len(s.entries)
-		if !word.IsGuess && !isLabelOfEachItem {
+	leftOver, _ := r.wordsLeftOver(i)
+	return leftOver >= r.wordsOfSmallestItem(i)
+}
+
+// mayBeClosedWithin reports whether the latest list for line i ended there, though the line
+// may have another item and the model is known to close its lists early.
+func (r *reading) mayBeClosedWithin(i int) bool {
+	if !r.census.closesEarly || !r.lines[i].endedList || r.hasNoItem(i) {
+		return false
+	}
+	leftOver, labels := r.wordsLeftOver(i)
+	return leftOver+labels > 1 && 2*(leftOver+labels) >= r.wordsOfSmallestItem(i)
+}
+
+// wordsLeftOver counts the words of line i that its items lack. Those that come with
+// most items, as the keys of objects do, are counted apart as labels.
+func (r *reading) wordsLeftOver(i int) (leftOver, labels int) {
+	s := &r.lines[i]
+	used := s.words()
+	for _, word := range r.doc.Lines[i].Words {
+		switch count, uses := int(word.Count), used.Count(word.Key); {
+		case word.IsGuess:
+		case uses == 0 && !word.IsNumber && 2*count >= len(s.entries):
+			labels += count
+		default:
 			leftOver += max(count-uses, 0)
 		}
 	}
-	return slices.ContainsFunc(s.entries, func(e *entry) bool {
-		taken := len(e.words().In(words))
-		return taken > 0 && taken <= leftOver
-	})
+	return leftOver, labels
+}
+
+// wordsOfSmallestItem returns the fewest words that an item takes from line i. If none
+// takes any, it returns a number that no line reaches.
+func (r *reading) wordsOfSmallestItem(i int) int {
+	fewest := math.MaxInt
+	for _, e := range r.lines[i].entries {
+		if taken := len(e.words().In(r.doc.Lines[i].Words)); taken > 0 {
+			fewest = min(fewest, taken)
+		}
+	}
+	return fewest
 }
 
 // passesForCrowded returns how many replies must agree that line i, which has room for

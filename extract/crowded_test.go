@@ -70,3 +70,18 @@ func TestListThatIsClosedWithinACrowdedLine(t *testing.T) {
 		t.Errorf("got %d items of 360 and %v, want an incomplete list", len(result.Items), err)
 	}
 }
+
+func TestListThatIsClosedWithinTheOnlyLineWithTwoItems(t *testing.T) {
+	text := "sold Ann for 1; sold Bob for 2;\n" + salesDocument(30, 1)
+	m := editing(sales, func(call int, found []entry) []entry {
+		if call == 1 {
+			return found[:1]
+		}
+		return found
+	})
+	result, err := extract.List[row](t.Context(), m, task, text, inTurn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantRows(t, result.Items, truth(sales, text))
+}

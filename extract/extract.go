@@ -40,18 +40,23 @@
 //     unclear, the second is a gap. So is a line that keeps getting two copies of what it has once.
 //   - A prompt is too long: the pieces get smaller. A line that does not fit with its headings is a gap.
 //   - A request is refused, or gives no list: it is halved until the line at fault is found.
-//   - The provider fails: the piece is a gap, so wrap the model in retry.Model. After 64
-//     failures in a row, all the rest is a gap.
+//   - The provider fails, as with a rate limit: the piece is a gap, so wrap the model in
+//     retry.Model. After 64 failures in a row, all the rest is a gap.
 //
 // # Rows that the model never gives
 //
-// A line for which no reply has an item is a gap if it is set like the rows around it, at
+// A line for which no reply has an item is a gap if it looks like the rows around it, at
 // least nine in ten such lines have items, and nothing marks it as another kind of line.
-// These mark it: a word such as "total", a last number that is the sum of those above, a
-// word that comes again in lines with no item, words that the items below repeat, and a
-// number beyond those of all items if it is not positive or other lines share that. Such a
-// line is listed in [Result.Unclaimed], and is no error. A line with fewer items than
-// lines like it, or with a number left over, is judged in the same way.
+// Otherwise it is no error, and is listed in [Result.Unclaimed] if it may still be a row.
+// These mark a line as another kind:
+//
+//   - a word such as "total", or a last number that is the sum of those above;
+//   - a word that comes again in lines with no item, as in a footer;
+//   - words that the items below it repeat, as in a heading;
+//   - a number outside the range of all items, if it is not positive or other lines
+//     with no item are outside that range too.
+//
+// A line with fewer items than lines like it, or with a number left over, is judged in the same way.
 //
 // Many rows without an item are taken to be unwanted, and so is a whole table: the model
 // has then given the same answer several times. If the task wants every row, treat any
@@ -122,7 +127,7 @@ type Gap struct {
 // the same item again. One that is the whole row of another item is never kept.
 //
 // Items are told apart by their lines, so rows that are the same are all kept. Each is
-// checked on its own, with its doubts and ValidateContext, on the caller's goroutine.
+// checked on its own, as the answer of a run is. ValidateContext runs on the caller's goroutine.
 func List[T any](ctx context.Context, m chat.Model, task, document string, opts ...Option) (*Result[T], error) {
 	result := &Result[T]{}
 	c, err := newConfig(opts)

@@ -108,6 +108,8 @@ type lineState struct {
 	joined bool
 	// recovered says that it has items that an earlier reply left out.
 	recovered bool
+	// endedList says that the latest reply that gave it items had none after them.
+	endedList bool
 	// inEmptyReply says that the first reply for it had no item at all.
 	inEmptyReply bool
 	// continues says that the item above has most of its words, and nearItem that one starts a few lines above.

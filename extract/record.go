@@ -168,6 +168,7 @@ func (r *reading) recordReply(ctx context.Context, p *placer) (fitted int, err e
 				r.markUnread(lines)
 				return 0, err
 			}
+			s.endedList = i == last && !reachedEnd
 			// A list that was closed within a line does not count against that line, unless it was the first.
 			mayBeClosedHere := i == last && len(byLine) > 1 && r.census.closesEarly
 			if mayBeClosedHere && r.hasRoomForItem(i) {

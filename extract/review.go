@@ -94,7 +94,7 @@ func (r *reading) dropMisplacedRejections(i int) {
 
 // mayLackItems reports whether the replies so far leave it open that line i has a further item.
 func (r *reading) mayLackItems(i int) bool {
-	s, needed := &r.lines[i], max(r.passesNeeded(i), r.passesForSample(i))
+	s, needed := &r.lines[i], max(r.passesNeeded(i), r.passesForThisLine(i))
 	if len(s.entries) > 0 || !r.census.hasErred() {
 		return int(s.passes) < needed
 	}
@@ -239,14 +239,16 @@ func (r *reading) probe(i int) bool {
 	return true
 }
 
-// passesForSample returns how many replies must agree that line i has no further item
-// because it stands for more than itself, or else 0.
-func (r *reading) passesForSample(i int) int {
+// passesForThisLine returns how many replies must agree that line i has no further item
+// for a reason that the lines like it do not show, or else 0.
+func (r *reading) passesForThisLine(i int) int {
 	s := &r.lines[i]
 	isSampleOfEmptyList := r.census.claimed == 0 && i < r.firstEmptyRowsEnd
 	switch {
 	case r.hasRoomForItem(i):
 		return r.passesForCrowded(i)
+	case r.mayBeClosedWithin(i):
+		return fewPasses
 	case r.hasItems(i) || s.passes == 0:
 		return 0
 	case s.standsForEmptyReply && (r.census.shape(&r.doc.Lines[i]).claimRateBesideItems() >= rarely || isSampleOfEmptyList):
