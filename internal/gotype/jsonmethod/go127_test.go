@@ -55,14 +55,14 @@ func (b *both) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 
 func (*passes) UnmarshalJSONFrom(*jsontext.Decoder) error { return errors.ErrUnsupported }
 
-type parcel struct {
+type crate struct {
 	Code   string `json:"code" validate:"min=2"`
 	Weight grams  `json:"weight" validate:"gte=1000"`
 	Copies int    `json:"copies"`
 }
 
-func (p *parcel) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	type plain parcel
+func (p *crate) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	type plain crate
 	p.Copies = 1
 	return json.UnmarshalDecode(d, (*plain)(p))
 }
@@ -76,11 +76,11 @@ func TestUnmarshalJSONFromIsCalled(t *testing.T) {
 	readsAsJSON[[]both](t, `[3]`)
 	readsAsJSON[passes](t, `{"n":3}`)
 	refuses[passes](t, `{}`, "n missing")
-	readsAsJSON[parcel](t, `{"code":"ab","weight":3}`)
-	readsAsJSON[struct{ parcel }](t, `{"code":"ab","weight":3}`)
-	readsIn(t, schema.OpenAI, `{"code":"ab","weight":3,"copies":null}`, parcel{"ab", 3000, 1})
-	refuses[parcel](t, `{"code":"a"}`, "code string_too_short; weight missing")
-	refuses[parcel](t, `{"code":"ab","weight":0.5}`, " value_error")
+	readsAsJSON[crate](t, `{"code":"ab","weight":3}`)
+	readsAsJSON[struct{ crate }](t, `{"code":"ab","weight":3}`)
+	readsIn(t, schema.OpenAI, `{"code":"ab","weight":3,"copies":null}`, crate{"ab", 3000, 1})
+	refuses[crate](t, `{"code":"a"}`, "code string_too_short; weight missing")
+	refuses[crate](t, `{"code":"ab","weight":0.5}`, " value_error")
 
 	type row struct{ Weight grams }
 	b, err := structout.BindSchema[row]([]byte(`{"properties":{"weight":{"type":"number","maximum":5}}}`))
@@ -91,7 +91,7 @@ func TestUnmarshalJSONFromIsCalled(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	if _, err := structout.Bind[struct {
-		parcel
+		crate
 		Extra int
 	}](); err == nil || !strings.Contains(err.Error(), "UnmarshalJSONFrom") {
 		t.Errorf("a promoted method beside another field: got %v", err)
