@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/modelcontextprotocol/go-sdk v1.9.1
-	github.com/structout/structout v0.0.0-20270102164350-a29a6065c60d
+	github.com/structout/structout v0.0.0-20270104060023-1d49d2c66c5b
 )
 
 require (

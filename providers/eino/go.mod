@@ -7,7 +7,7 @@ require (
 	github.com/cloudwego/eino-ext/components/model/openai v0.1.7
 	github.com/eino-contrib/jsonschema v1.0.3
 	github.com/google/go-cmp v0.7.0
-	github.com/structout/structout v0.0.0-20270102164350-a29a6065c60d
+	github.com/structout/structout v0.0.0-20270104060023-1d49d2c66c5b
 )
 
 require (

@@ -3,7 +3,7 @@ module github.com/structout/structout/providers/langchaingo
 go 1.26.0
 
 require (
-	github.com/structout/structout v0.0.0-20270102164350-a29a6065c60d
+	github.com/structout/structout v0.0.0-20270104060023-1d49d2c66c5b
 	github.com/tmc/langchaingo v0.1.15
 )
 
