@@ -79,13 +79,15 @@ func Run[T any](ctx context.Context, m chat.Model, out structout.Output[T], inpu
 	case inputs == nil:
 		return &Summary{}, errors.New("batch: the inputs are nil")
 	}
-	identity := transcript.Identity{Model: chat.NameOf(m)}
-	if labelled, ok := m.(transcript.Labelled); ok {
-		m, identity = labelled.Model, labelled.Identity
+	modelName := chat.NameOf(m)
+	if unnamed, ok := m.(transcript.Unnamed); ok {
+		if m = unnamed.Model; c.journalPath != "" {
+			modelName = unnamed.TemporaryName()
+		}
 	}
 	r := &runner[T]{config: c, model: c.withRateLimit(m), output: out, handle: handle, ended: make(chan *job[T])}
 	if c.journalPath != "" {
-		if err := r.openJournal(identity); err != nil {
+		if err := r.openJournal(modelName); err != nil {
 			return &Summary{}, err
 		}
 	}

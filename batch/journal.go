@@ -94,7 +94,7 @@ func trimLine(line []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(line
 // load reads every line, and leaves the file ready for the next record.
 func (j *journal) load() error {
 	lines := j.linesFrom(0)
-	stored := header{Identity: j.header.Identity} // the last header, whose version is 0 until there is one
+	stored := header{Model: j.header.Model} // the last header, whose version is 0 until there is one
 	lacksLineEnd := false
 	for number, last := 1, false; !last; number++ {
 		read := lines.ReadBytes
@@ -128,7 +128,7 @@ func (j *journal) load() error {
 		j.end += int64(len(line))
 		lacksLineEnd = last
 	}
-	if err := j.checkModel(stored.Identity); err != nil {
+	if err := j.checkModel(stored.Model); err != nil {
 		return err
 	}
 	if lacksLineEnd {

@@ -32,20 +32,19 @@ type header struct {
 	Dialect string         `json:"dialect,omitempty"`
 
 	// Version 1 lacks these.
-	transcript.Identity
+	Model        string `json:"model,omitempty"`
 	Tools        string `json:"tools,omitempty"` // a digest of their arguments
 	Optional     bool   `json:"optional,omitempty"`
 	AllowDecline bool   `json:"allow_decline,omitempty"`
 }
 
-func newHeader[T any](model transcript.Identity, p *prepared[T]) header {
+func newHeader[T any](modelName string, p *prepared[T]) header {
 	const maxNameBytes = 600 // the header must fit the buffer that reads it
-	model.Model = report.Shorten(secret.New().Text(strings.ToValidUTF8(model.Model, "?")), maxNameBytes)
 	outputs, tools := p.OutputContracts, p.ToolContracts
 	h := header{
 		Journal: journalName, Version: journalVersion, Mode: structout.Mode(p.Mode), Dialect: p.Profile.Dialect.String(),
 		Output: contractsDigest(outputs), Prompt: promptDigest(p.Request, outputs),
-		Identity: model,
+		Model:    report.Shorten(secret.New().Text(strings.ToValidUTF8(modelName, "?")), maxNameBytes),
 		Optional: p.Output.Optional, AllowDecline: p.Output.AllowDecline,
 	}
 	if len(tools) > 0 {
@@ -77,7 +76,7 @@ func (h header) read(line []byte) (stored header, err error) {
 		return stored, fmt.Errorf("its header is damaged: %w", err)
 	}
 	if stored.Version == 1 {
-		stored.Identity, stored.Tools, stored.Optional, stored.AllowDecline = h.Identity, h.Tools, h.Optional, h.AllowDecline
+		stored.Model, stored.Tools, stored.Optional, stored.AllowDecline = h.Model, h.Tools, h.Optional, h.AllowDecline
 	}
 	var other string
 	switch {
@@ -100,14 +99,21 @@ func (h header) read(line []byte) (stored header, err error) {
 const howToChangeModel = "use another journal, or delete this one; if the model is the same, name it with chat.WithName(model, %q)"
 
 // checkModel returns an error if the batch has another model than the journal. The
-// model is the same if it matches owner, which the stored header has, or has a name
+// model is the same if its name is owner, which the stored header has, or is one
 // that stored replies gave for their model.
-func (j *journal) checkModel(owner transcript.Identity) error {
-	if j.header.Matches(owner) || j.authors[j.header.Model] {
+func (j *journal) checkModel(owner string) error {
+	name := j.header.Model
+	if name == owner || j.authors[name] {
 		return nil
 	}
-	return fmt.Errorf("it belongs to %s, and this batch has %s: "+howToChangeModel,
-		transcript.DescribeModel(owner.Model), transcript.DescribeModel(j.header.Model), owner.Model)
+	problem := fmt.Sprintf("it belongs to %s, and this batch has %s", transcript.DescribeModel(owner), transcript.DescribeModel(name))
+	if transcript.IsTemporaryName(name) || transcript.IsTemporaryName(owner) {
+		problem += ", which an eval cannot take for the same one"
+	}
+	if len(j.authors) > 0 && (owner == "" || transcript.IsTemporaryName(owner)) {
+		owner = j.authors.First()
+	}
+	return fmt.Errorf("%s: "+howToChangeModel, problem, owner)
 }
 
 // refuseOtherModel wraps a model that has no name. It fails a call whose reply names

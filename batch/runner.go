@@ -56,12 +56,12 @@ type job[T any] struct {
 
 // openJournal opens the journal, checks that it belongs to this batch, and counts
 // its usage against the budget.
-func (r *runner[T]) openJournal(model transcript.Identity) error {
+func (r *runner[T]) openJournal(modelName string) error {
 	p, err := r.prepare(chat.Prompt("input"))
 	if err != nil {
 		return err
 	}
-	j := &journal{path: r.journalPath, header: newHeader(model, p), instructions: p.Request.Instructions, fieldName: p.Fields.Name}
+	j := &journal{path: r.journalPath, header: newHeader(modelName, p), instructions: p.Request.Instructions, fieldName: p.Fields.Name}
 	if err := j.open(); err != nil {
 		return err
 	}

@@ -35,9 +35,7 @@ func newConfig(opts []Option) (c config, err error) {
 	return c, nil
 }
 
-// WithName sets the name of the report, such as that of the prompt or the model. It
-// also stands in for the name of a model that has none (see [chat.NameOf]): such a
-// model's journal is refused by a Run with another WithName.
+// WithName sets the name of the report, such as that of the prompt or the model.
 func WithName(name string) Option {
 	return Option{func(c *config) error {
 		c.name = name

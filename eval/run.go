@@ -31,9 +31,10 @@ import (
 // and Run returns an error with the report of the other cases. With a [batch.Journal],
 // the next Run does only those that are unfinished.
 //
-// A score is a statement about one model, so the journal refuses any other. Name a model of
-// your own with [chat.WithName]. Without a name it is known by its function, or by its type
-// and string fields, which misses a change in a variable that the function uses.
+// A score is a statement about one model, so stored replies count only if they are known
+// to be that model's. Name a model of your own with [chat.WithName]. Without a name, only
+// the same value of m in the same process can go on with a journal, and fake.RecordMissing
+// returns an error in place of a recorded reply.
 func Run[T any](ctx context.Context, m chat.Model, out structout.Output[T], cases []Case[T], opts ...Option) (*Report, error) {
 	e, err := newRun(ctx, m, out, cases, opts)
 	if err != nil {
@@ -41,10 +42,10 @@ func Run[T any](ctx context.Context, m chat.Model, out structout.Output[T], case
 	}
 	modelName := chat.NameOf(m)
 	if modelName == "" {
-		m = transcript.ByCode(m, e.name)
+		m = transcript.Unnamed{Model: m}
 	}
 	batchOptions := append(e.batchOptions, batch.WithRunOptions(structout.WithHooks(structout.Hooks{BeforeRun: noteInstructions})))
-	summary, err := batch.Run(ctx, m, out, e.inputs, func(o batch.Outcome[T]) error {
+	summary, err := batch.Run(transcript.WithScoring(ctx), m, out, e.inputs, func(o batch.Outcome[T]) error {
 		if o.Unfinished && ctx.Err() != nil {
 			return nil // it was stopped, and the error of the batch says why
 		}

@@ -149,7 +149,7 @@ func TestARateLimitLeavesACaseUnfinished(t *testing.T) {
 	evaltest.ErrorSays(t, err, "unfinished")
 
 	r, err = eval.Run(t.Context(), model, structout.NativeOutput[int]{}, cases, journal)
-	if err != nil || calls != 40 || r.Exact != 30 || r.Resumed != 20 || !strings.Contains(r.String(), "chat.WithName") {
+	if err != nil || calls != 40 || r.Exact != 30 || r.Resumed != 20 {
 		t.Errorf("after %d calls: %v, %v", calls, r, err)
 	}
 }
@@ -167,41 +167,6 @@ func TestAFailureFromTheJournalKeepsItsCause(t *testing.T) {
 		}
 		if says := strings.Contains(r.String(), "1 from the journal"); says != (resumed == 1) {
 			t.Errorf("got %v", r)
-		}
-	}
-}
-
-func TestAModelDoesNotGetTheScoreOfAnother(t *testing.T) {
-	wrong := chat.ModelFunc(func(context.Context, *chat.Request) (*chat.Response, error) { return new(fake.Text("0")), nil })
-	cases := []eval.Case[int]{evaltest.CaseOf("", 1, "1")}
-	for _, name := range []func(chat.Model, string) (chat.Model, eval.Option){
-		func(m chat.Model, name string) (chat.Model, eval.Option) {
-			return chat.WithName(m, name), eval.WithName("nightly")
-		},
-		func(m chat.Model, name string) (chat.Model, eval.Option) { return m, eval.WithName(name) },
-		func(m chat.Model, _ string) (chat.Model, eval.Option) { return m, eval.WithName("nightly") },
-		func(m chat.Model, _ string) (chat.Model, eval.Option) { return m, eval.Option{} },
-	} {
-		journal := eval.WithBatchOptions(batch.Journal(filepath.Join(t.TempDir(), "journal")))
-		m, opt := name(evaltest.Echo, "right")
-		if r, err := eval.Run(t.Context(), m, structout.NativeOutput[int]{}, cases, journal, opt); err != nil || r.Exact != 1 {
-			t.Fatal(r, err)
-		}
-		m, opt = name(wrong, "wrong")
-		r, err := eval.Run(t.Context(), m, structout.NativeOutput[int]{}, cases, journal, opt)
-		evaltest.ErrorSays(t, err, "use another journal")
-		if r.Exact != 0 {
-			t.Error(r)
-		}
-	}
-}
-
-func TestAReportSaysThatItsJournalCannotNameTheModel(t *testing.T) {
-	opts := []eval.Option{eval.WithName("nightly"), eval.WithBatchOptions(batch.Journal(filepath.Join(t.TempDir(), "journal")))}
-	for _, isResumed := range []bool{false, true} {
-		r, err := eval.Run(t.Context(), evaltest.Echo, structout.NativeOutput[int]{}, []eval.Case[int]{evaltest.CaseOf("", 1, "1")}, opts...)
-		if err != nil || strings.Contains(r.String(), "chat.WithName") != isResumed {
-			t.Error(r, err)
 		}
 	}
 }

@@ -87,9 +87,6 @@ func (r *Report) warnings() (lines []string) {
 
 // notes are the warnings that also hold for a comparison with r as its later report.
 func (r *Report) notes() (lines []string) {
-	if r.Resumed > 0 && r.Model == "" {
-		lines = append(lines, "The journal gave "+report.Plural(r.Resumed, "case")+" of a model with no name. Name it with chat.WithName, so that any change of model is noticed.")
-	}
 	reordered := map[string][]string{}
 	for _, result := range r.Results {
 		for _, place := range result.Reordered {

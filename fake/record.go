@@ -21,6 +21,8 @@ type Recorder struct {
 	log     requestLog
 	earlier *Replayer          // nil unless it comes from RecordMissing
 	authors transcript.Authors // of the earlier replies, if their file names no model
+	// ownerUnknown says that neither the model nor that of the earlier replies has a name.
+	ownerUnknown bool
 
 	mu        sync.Mutex
 	exchanges []exchange
@@ -44,7 +46,9 @@ func (r *Recorder) Complete(ctx context.Context, req *chat.Request) (*chat.Respo
 	if err := r.admit(ctx, req); err != nil {
 		return nil, err
 	}
-	if e, ok := r.earlier.reuse(ctx, req, false); ok {
+	if e, found, err := r.recorded(ctx, req, false); err != nil {
+		return nil, err
+	} else if found {
 		return r.earlier.outcome(e)
 	}
 	resp, err := complete(ctx, r.model, req)
@@ -66,7 +70,10 @@ func (r *Recorder) Stream(ctx context.Context, req *chat.Request) iter.Seq2[chat
 			yield(chat.Delta{}, err)
 			return
 		}
-		if e, ok := r.earlier.reuse(ctx, req, true); ok {
+		if e, found, err := r.recorded(ctx, req, true); err != nil {
+			yield(chat.Delta{}, err)
+			return
+		} else if found {
 			r.earlier.stream(ctx, req, e)(yield)
 			return
 		}

@@ -19,7 +19,9 @@ import (
 // If there is no file, everything is recorded. It is an error if the file cannot be
 // read, or was recorded with a model of another name or profile; see [chat.NameOf]. If
 // the file does not name its model, the first reply whose [chat.Response.Model]
-// differs from the recorded ones is an error, and Save then fails too.
+// differs from the recorded ones is an error, and Save then fails too. An eval gets an
+// error in place of a reply that a model with no name recorded, since its score might
+// be another model's.
 func RecordMissing(path string, m chat.Model) (*Recorder, error) {
 	if m == nil {
 		return nil, errNoModel
@@ -31,11 +33,6 @@ func RecordMissing(path string, m chat.Model) (*Recorder, error) {
 		return r, nil
 	case err != nil:
 		return nil, fmt.Errorf("fake: cannot read the recording %s: %w; correct it, or delete it to record everything again", path, err)
-	case file.Version >= firstNamedVersion && file.Model != r.Name():
-		return nil, fmt.Errorf("fake: the recording %s holds the replies of %s, and this is %s; %s",
-			path, transcript.DescribeModel(file.Model), transcript.DescribeModel(r.Name()), howToChangeModel)
-	case file.Profile != r.Profile():
-		return nil, fmt.Errorf("fake: the recording %s has the profile %+v, and the model has %+v; delete it to record everything again", path, file.Profile, r.Profile())
 	}
 	r.earlier, r.authors = newReplayer(path, file), transcript.Authors{}
 	for _, e := range file.Exchanges {
@@ -43,10 +40,33 @@ func RecordMissing(path string, m chat.Model) (*Recorder, error) {
 			r.authors.Add(e.Response.Model)
 		}
 	}
+	// A file of an earlier version belongs to the first model that goes on with it.
+	hasOwner := file.Version >= firstNamedVersion
+	r.ownerUnknown = hasOwner && file.Model == "" && r.Name() == ""
+	switch {
+	case hasOwner && file.Model != r.Name() && !r.authors[r.Name()]:
+		return nil, fmt.Errorf("fake: the recording %s holds the replies of %s, and this is %s; %s; %s",
+			path, transcript.DescribeModel(file.Model), transcript.DescribeModel(r.Name()), howToChangeModel, howToKeepModel)
+	case file.Profile != r.Profile():
+		return nil, fmt.Errorf("fake: the recording %s has the profile %+v, and the model has %+v; delete it to record everything again", path, file.Profile, r.Profile())
+	}
 	return r, nil
 }
 
-const howToChangeModel = "give each model a file of its own, or delete this one to record everything again"
+const (
+	howToChangeModel = "give each model a file of its own, or delete this one to record everything again"
+	howToKeepModel   = `if the model is the same, give it one name with chat.WithName and in the file, as "model" beside "version"`
+)
+
+// recorded returns the earlier exchange that answers req, unless the model must be asked.
+func (r *Recorder) recorded(ctx context.Context, req *chat.Request, streamed bool) (e exchange, found bool, err error) {
+	e, found = r.earlier.reuse(ctx, req, streamed)
+	if found && r.ownerUnknown && transcript.IsScoring(ctx) {
+		return exchange{}, false, fmt.Errorf("fake: the model has no name, so an eval cannot tell that it wrote the recording %s; %s; %s",
+			r.earlier.path, howToChangeModel, howToKeepModel)
+	}
+	return e, found, nil
+}
 
 // refuseOtherModel returns an error if resp shows that the earlier recording is
 // another model's. Nothing is answered or saved after that.

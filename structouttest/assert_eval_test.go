@@ -85,9 +85,10 @@ func TestAssertNoWorse(t *testing.T) {
 
 func TestAnEvalOnARecordingThatLacksACase(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "recording.json")
+	live := func() chat.Model { return chat.WithName(letterModel(), "letters") }
 	test := func(letters string) func(testing.TB) {
 		return func(tb testing.TB) {
-			structouttest.AssertExact(tb, reportFrom(t, structouttest.Recorded(tb, path, letterModel), letters), 0.5)
+			structouttest.AssertExact(tb, reportFrom(t, structouttest.Recorded(tb, path, live), letters), 0.5)
 		}
 	}
 	passes := func(record, letters string) {

@@ -11,32 +11,10 @@ import (
 
 // DescribeModel returns the words for a model in an error. name may be empty.
 func DescribeModel(name string) string {
-	if name == "" {
+	if name == "" || IsTemporaryName(name) {
 		return "a model with no name"
 	}
 	return fmt.Sprintf("the model %q", name)
-}
-
-// An Identity is what a journal stores of its model.
-type Identity struct {
-	// Model is the result of [chat.NameOf], or the description that [ByCode] gives.
-	Model string `json:"model,omitempty"`
-	// CodeLines is a digest of that description with each function literal's file and line
-	// in place of its name. The name depends on where the compiler inlined the literal, and
-	// the line on edits above it, so it is enough that one of the two fields matches.
-	CodeLines string `json:"model_code_lines,omitempty"`
-}
-
-// Matches reports whether id and other are the same model.
-func (id Identity) Matches(other Identity) bool {
-	return id.Model == other.Model || (id.CodeLines != "" && id.CodeLines == other.CodeLines)
-}
-
-// Labelled is a model with no name, and an identity for a journal to know it by.
-// Package batch unwraps it.
-type Labelled struct {
-	chat.Model
-	Identity Identity
 }
 
 // ErrOtherModel is wrapped by the error of [Authors.Check].
