@@ -102,7 +102,7 @@ func (r *reader) read(text string, v reflect.Value, o *Outcome) {
 	case r.Mode == report.ModeRepair && prose.EndsInTrailingComma(text):
 		// A pass over it would fail only at its end, so it goes to repair at once.
 	default:
-		o.Verdict = r.readPrefix(text, start, v)
+		r.readPrefixInto(text, start, v, &o.Verdict)
 		isWholeReply := o.end > 0 && jsontree.SkipSpace(text, o.end) == len(text)
 		if isWholeReply || o.Err != nil {
 			return
@@ -128,32 +128,40 @@ func opensContainer(c byte) bool { return c == '{' || c == '[' }
 // text after it. The verdict's end is 0 unless the value is clean: valid JSON, with no
 // duplicate key and no string that needs repair.
 func (r *reader) readPrefix(text string, start int, v reflect.Value) (verdict Verdict) {
+	r.readPrefixInto(text, start, v, &verdict)
+	return verdict
+}
+
+// readPrefixInto is readPrefix, and fills a zero verdict in place.
+func (r *reader) readPrefixInto(text string, start int, v reflect.Value, verdict *Verdict) {
 	if r.hasFastList && !fastPathOff.Load() {
-		return r.readWrappedList(text, start, v)
+		*verdict = r.readWrappedList(text, start, v)
+		return
 	}
 	if !r.hasFastPath || !opensContainer(text[start]) || fastPathOff.Load() {
-		return r.readPrefixInSteps(text, start, v)
+		*verdict = r.readPrefixInSteps(text, start, v)
+		return
 	}
 	// The fast path decodes the text as it stands. If another step could change a
 	// struct, then the decoder reports something, or the text starts as a schema does.
 	opts := r.container.decodeOptions(r.Settings, r.Mode)
 	opts.NullIsAbsent, opts.Screen = r.form.Layout != nil, r.screen
-	verdict = r.container.decode(opts, r.Variants, text, start, v, &r.patterns)
+	r.container.decode(&opts, r.Variants, text, start, v, &r.patterns, verdict)
 	end := verdict.end
 	if end == 0 {
-		return verdict
+		return
 	}
 	unrepaired, damage := findSuspectString(r.Mode, text[start:end], "")
 	if unrepaired != nil {
-		return Verdict{Report: report.Report{Issues: unrepaired}}
+		*verdict = Verdict{Report: report.Report{Issues: unrepaired}}
+		return
 	}
 	verdict.plain, verdict.nullIsAbsent = text[start:end], opts.NullIsAbsent
 	if r.container.node.Kind != plan.Struct || !verdict.Empty() || r.echoChecker().mayBeEcho(verdict.plain) {
-		verdict = r.unwrapAndValidate(verdict.plain, v, &verdict)
+		*verdict = r.unwrapAndValidate(verdict.plain, v, verdict)
 		verdict.end = end
 	}
 	verdict.damage = damage
-	return verdict
 }
 
 // readWrappedList is the fast path for a list in the wrapper. It decodes the list where it
@@ -166,7 +174,8 @@ func (r *reader) readWrappedList(text string, start int, v reflect.Value) Verdic
 	opts := r.container.decodeOptions(r.Settings, r.Mode)
 	opts.NullIsAbsent = r.form.Layout != nil
 	opts.MaxDepth-- // the wrapper is one level
-	decoded := r.container.decode(opts, nil, text, listStart, v, &r.patterns)
+	var decoded Verdict
+	r.container.decode(&opts, nil, text, listStart, v, &r.patterns, &decoded)
 	if decoded.end == 0 && decoded.Err == nil {
 		return decoded
 	}
@@ -254,7 +263,7 @@ func (c *Contract) ReadAccepted(name, json string, v reflect.Value) (*Contract, 
 		// The fast path leaves a dialect's nulls in plain JSON.
 		opts := answer.container.decodeOptions(answer.Settings, answer.Mode)
 		opts.NullIsAbsent = true
-		o.Verdict = answer.container.decode(opts, answer.Variants, json, 0, v, &r.patterns)
+		answer.container.decode(&opts, answer.Variants, json, 0, v, &r.patterns, &o.Verdict)
 		o.nullIsAbsent = true
 	}
 	if o.end == 0 && o.Err == nil {

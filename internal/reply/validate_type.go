@@ -33,28 +33,27 @@ func (t goType) decodeOptions(settings Settings, mode report.Mode) decode.Option
 	return decode.Options{Plan: t.plan, Mode: mode, MaxDepth: settings.MaxDepth, MaxBytes: settings.MaxBytes}
 }
 
-// decode checks the value at that offset of text, and stores it in v. If t is a union,
-// the verdict's Pick is the one of variants that the decoder chose.
-func (t goType) decode(opts decode.Options, variants []*Contract, text string, start int, v reflect.Value, patterns *pattern.Budget) Verdict {
+// decode checks the value at that offset of text, stores it in v, and fills verdict, which must
+// be zero. If t is a union, the verdict's Pick is the one of variants that the decoder chose.
+func (t goType) decode(opts *decode.Options, variants []*Contract, text string, start int, v reflect.Value, patterns *pattern.Budget, verdict *Verdict) {
 	into, isVariant := v, t.isVariant()
 	if isVariant {
 		into = reflect.New(t.node.Type).Elem()
 	}
-	result := decode.Value(opts, patterns, t.node, into, text, start)
+	var variant int
+	verdict.end, variant, verdict.Err = decode.ValueInto(opts, patterns, t.node, into, text, start, &verdict.Report)
 	if isVariant {
 		v.Set(into)
 	}
-	verdict := Verdict{Report: result.Report, Err: result.Err, end: result.End}
-	if result.Variant >= 0 && variants != nil {
-		verdict.Pick = variants[result.Variant]
+	if variant >= 0 && variants != nil {
+		verdict.Pick = variants[variant]
 	}
-	return verdict
 }
 
 // decodeClean is decode for JSON that an earlier step has made. That JSON is clean, so
 // the decoder can stop early only because it is nested too deeply.
-func (t goType) decodeClean(opts decode.Options, variants []*Contract, json string, v reflect.Value, patterns *pattern.Budget) Verdict {
-	verdict := t.decode(opts, variants, json, 0, v, patterns)
+func (t goType) decodeClean(opts decode.Options, variants []*Contract, json string, v reflect.Value, patterns *pattern.Budget) (verdict Verdict) {
+	t.decode(&opts, variants, json, 0, v, patterns, &verdict)
 	if verdict.end == 0 && verdict.Err == nil {
 		verdict.Err = &decode.LimitError{Reason: prose.TooDeep(opts.MaxDepth)}
 	}

@@ -127,18 +127,29 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 // Value reads the value at offset start of text into v, which must be zero.
 // Strings in v may share memory with text. Backtracking is charged to patterns.
-func Value(opts Options, patterns *pattern.Budget, n *plan.Node, v reflect.Value, text string, start int) Result {
+func Value(opts Options, patterns *pattern.Budget, n *plan.Node, v reflect.Value, text string, start int) (r Result) {
+	r.End, r.Variant, r.Err = ValueInto(&opts, patterns, n, v, text, start, &r.Report)
+	return r
+}
+
+// ValueInto is [Value] with the report in found, which must be empty. Most replies leave
+// it so, and to copy a [Result] would take a tenth of a small one's time.
+func ValueInto(opts *Options, patterns *pattern.Budget, n *plan.Node, v reflect.Value, text string, start int, found *report.Report) (end, variant int, err error) {
 	d := decoders.Get().(*decoder)
-	d.Options, d.text, d.pos, d.unions.variant = opts, text, start, -1
+	d.Options, d.text, d.pos, d.unions.variant = *opts, text, start, -1
 	d.patterns = *patterns // a copy, so that the caller's can stay on its stack
-	ok := d.value(n, v)
-	*patterns = d.patterns
-	result := d.result(ok)
+	if d.value(n, v) {
+		end = d.pos
+	}
+	*patterns, variant, err = d.patterns, d.unions.variant, d.err
+	if !d.report.Empty() {
+		*found = d.report
+	}
 	d.text, d.depth, d.ends, d.stored = "", 0, nil, 0
 	d.report, d.issues, d.err, d.unions = report.Report{}, 0, nil, unionState{}
 	d.spans, d.unknown, d.pending = d.spans[:0], d.unknown[:0], d.pending[:0]
 	decoders.Put(d)
-	return result
+	return end, variant, err
 }
 
 // result returns the outcome of a reading. ok says whether it reached the end of the value.

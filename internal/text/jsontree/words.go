@@ -73,7 +73,7 @@ func commonPrefixLen(s string) (i int) {
 	for i+wordSize <= len(s) {
 		switch w := loadWord(s, i); {
 		case w&highBits == 0:
-			i += wordSize
+			i = skipASCIIBlocks(s, i+wordSize)
 		case w&utf8.RuneSelf == 0:
 			i += firstMatch(w & highBits)
 		case !startsWithThreeBytes(w):
@@ -82,6 +82,17 @@ func commonPrefixLen(s string) (i int) {
 			i += 6
 		default:
 			i += 3
+		}
+	}
+	return i
+}
+
+// skipASCIIBlocks steps from i over each block of four words that is all ASCII.
+func skipASCIIBlocks(s string, i int) int {
+	const size = 4 * wordSize
+	for ; i+size <= len(s); i += size {
+		if block := s[i : i+size]; (loadWord(block, 0)|loadWord(block, 8)|loadWord(block, 16)|loadWord(block, 24))&highBits != 0 {
+			break
 		}
 	}
 	return i

@@ -173,8 +173,10 @@ func standsAsSymbol(before, word, after string, quote rune) bool {
 // formula may hold real line breaks, so it does not count.
 func mathCloser(before string) string {
 	near := before[max(len(before)-mathWindow, 0):]
-	if i := strings.LastIndex(near, `\(`); i > strings.LastIndex(near, `\)`) && !breaksLine(near[i:]) {
-		return `\)`
+	if strings.Contains(near, `\(`) { // a search forwards is much faster than one backwards
+		if i := strings.LastIndex(near, `\(`); i > strings.LastIndex(near, `\)`) && !breaksLine(near[i:]) {
+			return `\)`
+		}
 	}
 	i := strings.LastIndexByte(near, '$')
 	if i < 0 || ascii.At(near, i+1) == ' ' || breaksLine(near[i:]) {

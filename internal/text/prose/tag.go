@@ -90,23 +90,18 @@ func readTag(text string, start, end int) markupTag {
 // markupTags yields the tags of text. The last may be a closing tag that lacks its >.
 func markupTags(text string) iter.Seq[markupTag] {
 	return func(yield func(markupTag) bool) {
-		start := -1
-		for i := range len(text) {
-			switch {
-			case text[i] == '<':
-				start = i
-			case text[i] == '>' && start >= 0:
-				if !yield(readTag(text, start, i+1)) {
+		for start := indexFrom(text, 0, '<'); start < len(text); {
+			next := indexFrom(text, start+1, '<')
+			if closer := indexFrom(text[:next], start, '>'); closer < next {
+				if !yield(readTag(text, start, closer+1)) {
 					return
 				}
-				start = -1
+			} else if next == len(text) {
+				if last := readTag(text, start, next); last.closes && strings.TrimSpace(last.attributes) == "" {
+					yield(last)
+				}
 			}
-		}
-		if start < 0 {
-			return
-		}
-		if last := readTag(text, start, len(text)); last.closes && strings.TrimSpace(last.attributes) == "" {
-			yield(last)
+			start = next
 		}
 	}
 }
