@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/modelcontextprotocol/go-sdk v1.9.1
-	github.com/structout/structout v0.0.0-20270104060023-1d49d2c66c5b
+	github.com/structout/structout v0.0.0-20270104112727-a46d941b5f4a
 )
 
 require (
