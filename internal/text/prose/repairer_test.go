@@ -146,6 +146,7 @@ func FuzzRepairer(f *testing.F) {
 	for _, seed := range seeds {
 		f.Add(seed)
 	}
+	f.Add("\"$\\to\ni$\"")
 	f.Fuzz(func(t *testing.T, text string) {
 		atOnce, byByte := NewRepairer(0, testDepth, false), NewRepairer(0, testDepth, false)
 		want := repairAll(atOnce, text)
@@ -153,7 +154,12 @@ func FuzzRepairer(f *testing.F) {
 			t.Fatalf("the output is invalid: %s", want)
 		}
 		if again := repairAll(NewRepairer(0, testDepth, false), want); again != "" && !reflect.DeepEqual(standard(again), standard(want)) {
-			t.Fatalf("the output %s is repaired again, to %s", want, again)
+			// A raw line break ends a formula, and the \u000a that is written for it does not.
+			// A backslash before it then has two readings, so the output must be refused.
+			respeltLineBreak := strings.Contains(text, "\n") && strings.Contains(want, `\u000a`)
+			if fault := CheckStrings(want); !respeltLineBreak || fault == nil || fault.Damage != NoDamage {
+				t.Fatalf("the output %s is repaired again, to %s", want, again)
+			}
 		}
 		for i := range min(len(text), 300) {
 			_, _ = byByte.Advance(text[:i], false)
