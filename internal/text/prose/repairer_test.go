@@ -147,6 +147,7 @@ func FuzzRepairer(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Add("\"$\\to\ni$\"")
+	f.Add(`"cat\b\'"`)
 	f.Fuzz(func(t *testing.T, text string) {
 		atOnce, byByte := NewRepairer(0, testDepth, false), NewRepairer(0, testDepth, false)
 		want := repairAll(atOnce, text)
@@ -154,10 +155,11 @@ func FuzzRepairer(f *testing.F) {
 			t.Fatalf("the output is invalid: %s", want)
 		}
 		if again := repairAll(NewRepairer(0, testDepth, false), want); again != "" && !reflect.DeepEqual(standard(again), standard(want)) {
-			// A raw line break ends a formula, and the \u000a that is written for it does not.
-			// A backslash before it then has two readings, so the output must be refused.
-			respeltLineBreak := strings.Contains(text, "\n") && strings.Contains(want, `\u000a`)
-			if fault := CheckStrings(want); !respeltLineBreak || fault == nil || fault.Damage != NoDamage {
+			// An escape before the first repair is copied as it is, and that repair may then
+			// give it a second reading. The output must be refused in that case.
+			fault := CheckStrings(want)
+			isRefused := fault != nil && fault.Damage == NoDamage
+			if !isRefused || len(atOnce.Edits) == 0 || fault.Offset >= atOnce.Edits[0].Offset {
 				t.Fatalf("the output %s is repaired again, to %s", want, again)
 			}
 		}
