@@ -81,18 +81,27 @@ func TestAModelDoesNotGetTheScoreOfAnother(t *testing.T) {
 	}
 }
 
-type client struct{ answer string }
+type client struct{ config struct{ answer string } }
 
 func (c *client) Complete(context.Context, *chat.Request) (*chat.Response, error) {
-	return new(fake.Text(c.answer)), nil
+	return new(fake.Text(c.config.answer)), nil
 }
 
 func TestAClientWithAnotherSettingIsAnotherModel(t *testing.T) {
-	m, journal := &client{answer: "1"}, newJournal(t)
+	m, journal := new(client), newJournal(t)
+	m.config.answer = "1"
 	wantExact(t, m, 0, journal)
 	wantExact(t, m, 1, journal)
-	m.answer = "0"
+	m.config.answer = "0"
 	_, err := scoreOne(t, m, journal)
+	evaltest.ErrorSays(t, err, "use another journal")
+}
+
+func TestAFunctionUnderAnotherLabelIsAnotherModel(t *testing.T) {
+	m, journal := answering("1", ""), newJournal(t)
+	wantExact(t, m, 0, journal, eval.WithName("large"))
+	wantExact(t, m, 1, journal, eval.WithName("large"))
+	_, err := scoreOne(t, m, journal, eval.WithName("small"))
 	evaltest.ErrorSays(t, err, "use another journal")
 }
 

@@ -33,8 +33,8 @@ import (
 //
 // A score is a statement about one model, so stored replies count only if they are known
 // to be that model's. Name a model of your own with [chat.WithName]. Without a name, only
-// the same value of m in the same process can go on with a journal, and fake.RecordMissing
-// returns an error in place of a recorded reply.
+// the same value of m, in the same process and under the same [WithName], can go on with a
+// journal, and fake.RecordMissing returns an error in place of a recorded reply.
 func Run[T any](ctx context.Context, m chat.Model, out structout.Output[T], cases []Case[T], opts ...Option) (*Report, error) {
 	e, err := newRun(ctx, m, out, cases, opts)
 	if err != nil {
@@ -42,7 +42,7 @@ func Run[T any](ctx context.Context, m chat.Model, out structout.Output[T], case
 	}
 	modelName := chat.NameOf(m)
 	if modelName == "" {
-		m = transcript.Unnamed{Model: m}
+		m = transcript.Unnamed{Model: m, Label: e.name}
 	}
 	batchOptions := append(e.batchOptions, batch.WithRunOptions(structout.WithHooks(structout.Hooks{BeforeRun: noteInstructions})))
 	summary, err := batch.Run(transcript.WithScoring(ctx), m, out, e.inputs, func(o batch.Outcome[T]) error {

@@ -22,20 +22,21 @@ type instance struct {
 	// value compares by address, while models, often functions, cannot be compared. It
 	// also keeps the model alive, so that no other gets the address.
 	value reflect.Value
-	// settings has the string fields, since a program may set one to ask another model.
-	settings string
+	// A program may ask another model through the same value. The label or a string field then changes.
+	label, settings string
 }
 
-func instanceOf(m chat.Model) instance {
-	in := instance{value: reflect.ValueOf(m)}
-	if v := reflect.Indirect(in.value); v.Kind() == reflect.Struct {
+// settingsOf returns the strings in v and in the structs that it holds.
+func settingsOf(v reflect.Value) (settings string) {
+	switch v.Kind() {
+	case reflect.String:
+		return strconv.Quote(v.String())
+	case reflect.Struct:
 		for _, field := range v.Fields() {
-			if field.Kind() == reflect.String {
-				in.settings += strconv.Quote(field.String())
-			}
+			settings += settingsOf(field)
 		}
 	}
-	return in
+	return settings
 }
 
 // temporaryNames has the name of each instance that was given one.
@@ -43,11 +44,16 @@ var temporaryNames sync.Map
 
 // Unnamed is a model with no name, whose journal must refuse every other model.
 // Package batch unwraps it.
-type Unnamed struct{ chat.Model }
+type Unnamed struct {
+	chat.Model
+	Label string // that of the eval
+}
 
 // TemporaryName returns a name that only this very value has, and only until the program ends.
 func (m Unnamed) TemporaryName() string {
-	name, _ := temporaryNames.LoadOrStore(instanceOf(m.Model), temporaryPrefix+rand.Text()[:8])
+	value := reflect.ValueOf(m.Model)
+	key := instance{value: value, label: m.Label, settings: settingsOf(reflect.Indirect(value))}
+	name, _ := temporaryNames.LoadOrStore(key, temporaryPrefix+rand.Text()[:8])
 	return name.(string)
 }
 
