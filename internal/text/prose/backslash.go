@@ -113,13 +113,9 @@ func controlUse(before, rest string, quote rune) backslashUse {
 	case class == notTeX:
 	case contextProvesTeX(before, word, after):
 		return useLiteral
-	case mathCloser(before) != "":
-		closes, known := closesMath(after, mathCloser(before), quote)
-		if !known {
-			return useUnknown
-		}
-		if closes {
-			return useLiteral
+	default:
+		if use := formulaUse(before, after, quote); use != useEscape {
+			return use
 		}
 	}
 	return unprovenUse(before, word, after, quote)
@@ -160,6 +156,9 @@ func hasLookahead(after string, quote rune) bool {
 // backspaceUse is controlUse for \b. Text seldom has a backspace, so the backslash is
 // literal before a word, and where a regular expression would have a word boundary.
 func backspaceUse(before, word, after string) backslashUse {
+	if strings.HasPrefix(after, `\'`) {
+		after = after[1:] // it is read as an apostrophe
+	}
 	next := after[0]
 	atStart := before == "" || strings.IndexByte(" ()$^|", ascii.Last(before)) >= 0
 	startsTerm := len(word) > 1 || ascii.IsDigit(next) || next == '(' || next == '['
@@ -171,7 +170,7 @@ func backspaceUse(before, word, after string) backslashUse {
 		return useLiteral
 	case len(word) == 1 && strings.IndexByte(`"'|)$`, next) >= 0 && endsPattern(before): // cat\b|dog
 		return useLiteral
-	case atStart && after == `\`:
+	case after == `\`:
 		return useUnknown
 	case atStart && next == '\\' && strings.IndexByte(`\dwsDWSp`, after[1]) >= 0: // \b\d+
 		return useLiteral

@@ -168,53 +168,82 @@ func standsAsSymbol(before, word, after string, quote rune) bool {
 	return endsInOperand(before) && (beforeNumber || word == "nu") // x\ne0, h\nu
 }
 
-// mathCloser returns what would close the inline formula that is open at the end of before:
-// `\)` after `\(`, "$" after a $ that starts a word, or "" if none is open. A displayed
-// formula may hold real line breaks, so it does not count.
-func mathCloser(before string) string {
+// formulaUse returns the use of a weak command by the inline formula around it, or useEscape
+// if there is none. A formula with a raw line break may as well be two lines that each have
+// a $, so there the command has two readings. A Repairer may write that break as \u000a.
+func formulaUse(before, after string, quote rune) backslashUse {
+	start, closer := openFormula(before)
+	if closer == "" {
+		return useEscape
+	}
+	size, known := formulaEnd(after, closer, quote)
+	switch {
+	case !known:
+		return useUnknown
+	case size < 0:
+		return useEscape
+	case hasRawBreak(start) || hasRawBreak(after[:size]):
+		return useUnclear
+	}
+	return useLiteral
+}
+
+func hasRawBreak(content string) bool {
+	return strings.Contains(content, "\n") || strings.Contains(content, `\u000a`)
+}
+
+// openFormula returns the start of the inline formula that is open at the end of before, and
+// what would close it: `\)` after `\(`, "$" after a $ that starts a word, or "" if none is
+// open. A displayed formula may hold real line breaks, so it does not count.
+func openFormula(before string) (start, closer string) {
 	near := before[max(len(before)-mathWindow, 0):]
 	if strings.Contains(near, `\(`) { // a search forwards is much faster than one backwards
-		if i := strings.LastIndex(near, `\(`); i > strings.LastIndex(near, `\)`) && !breaksLine(near[i:]) {
-			return `\)`
+		if i := strings.LastIndex(near, `\(`); i > strings.LastIndex(near, `\)`) && !hasEscapedBreak(near[i:]) {
+			return near[i:], `\)`
 		}
 	}
 	i := strings.LastIndexByte(near, '$')
-	if i < 0 || ascii.At(near, i+1) == ' ' || breaksLine(near[i:]) {
-		return ""
+	if i < 0 || ascii.At(near, i+1) == ' ' || hasEscapedBreak(near[i:]) {
+		return "", ""
 	}
 	lead := before[:len(before)-len(near)+i]
 	if lead == "" || strings.IndexByte(" \n([*:", lead[len(lead)-1]) >= 0 || strings.HasSuffix(lead, `\n`) {
-		return "$"
+		return near[i:], "$"
 	}
-	return ""
+	return "", ""
 }
 
-// closesMath reports whether closer ends the formula that after continues, before
-// the line or the string ends. known is false while after is too short to tell.
-func closesMath(after, closer string, quote rune) (closes, known bool) {
+// formulaEnd returns where closer ends the formula that after continues, or -1 if a \n or
+// the end of the string comes first. known is false while after is too short to tell.
+func formulaEnd(after, closer string, quote rune) (end int, known bool) {
 	for i, r := range after[:min(len(after), mathWindow)] {
 		switch {
 		case r == quote:
-			return false, true
+			return -1, true
 		case closer != "$":
-			if strings.HasSuffix(after[:i+1], closer) {
-				return !breaksLine(after[:i]), true
+			if !strings.HasSuffix(after[:i+1], closer) {
+				continue
 			}
+			if hasEscapedBreak(after[:i]) {
+				return -1, true
+			}
+			return i, true
 		case r == '$':
-			next := ascii.At(after, i+1)
+			next, known := ascii.At(after, i+1), i+1 < len(after)
 			isPriceOrVariable := ascii.IsAlphanumeric(next) || strings.IndexByte("${(_?", next) >= 0 // $5, $name, $(cmd)
-			closes = ascii.At(after, i-1) != ' ' && !isPriceOrVariable && !breaksLine(after[:i])
-			return closes, i+1 < len(after)
+			if ascii.At(after, i-1) == ' ' || isPriceOrVariable || hasEscapedBreak(after[:i]) {
+				return -1, known
+			}
+			return i, known
 		}
 	}
-	return false, len(after) >= mathWindow
+	return -1, len(after) >= mathWindow
 }
 
-// breaksLine reports whether content has a raw line break, or a \n that starts no command.
-func breaksLine(content string) bool {
+// hasEscapedBreak reports whether content has a \n that starts no command.
+func hasEscapedBreak(content string) bool {
 	for i := range len(content) {
-		isEscapedBreak := strings.HasPrefix(content[i:], `\n`) && texClassOf(lettersAt(content, i+1)) == notTeX
-		if content[i] == '\n' || isEscapedBreak {
+		if strings.HasPrefix(content[i:], `\n`) && texClassOf(lettersAt(content, i+1)) == notTeX {
 			return true
 		}
 	}

@@ -155,13 +155,7 @@ func FuzzRepairer(f *testing.F) {
 			t.Fatalf("the output is invalid: %s", want)
 		}
 		if again := repairAll(NewRepairer(0, testDepth, false), want); again != "" && !reflect.DeepEqual(standard(again), standard(want)) {
-			// An escape before the first repair is copied as it is, and that repair may then
-			// give it a second reading. The output must be refused in that case.
-			fault := CheckStrings(want)
-			isRefused := fault != nil && fault.Damage == NoDamage
-			if !isRefused || len(atOnce.Edits) == 0 || fault.Offset >= atOnce.Edits[0].Offset {
-				t.Fatalf("the output %s is repaired again, to %s", want, again)
-			}
+			t.Fatalf("the output %s is repaired again, to %s", want, again)
 		}
 		for i := range min(len(text), 300) {
 			_, _ = byByte.Advance(text[:i], false)
