@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/modelcontextprotocol/go-sdk v1.9.1
-	github.com/structout/structout v0.0.0-20270104122414-42c4c3f05c93
+	github.com/structout/structout v0.0.0-20270104130027-cd9db257afb1
 )
 
 require (

@@ -6,7 +6,7 @@ require (
 	github.com/aws/aws-sdk-go-v2 v1.51.2
 	github.com/aws/aws-sdk-go-v2/service/bedrockruntime v1.66.3
 	github.com/aws/smithy-go v1.33.0
-	github.com/structout/structout v0.0.0-20270104122414-42c4c3f05c93
+	github.com/structout/structout v0.0.0-20270104130027-cd9db257afb1
 )
 
 require (

@@ -7,7 +7,7 @@ require (
 	github.com/cloudwego/eino-ext/components/model/openai v0.1.7
 	github.com/eino-contrib/jsonschema v1.0.3
 	github.com/google/go-cmp v0.7.0
-	github.com/structout/structout v0.0.0-20270104122414-42c4c3f05c93
+	github.com/structout/structout v0.0.0-20270104130027-cd9db257afb1
 )
 
 require (

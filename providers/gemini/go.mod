@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/google/go-cmp v0.7.0
-	github.com/structout/structout v0.0.0-20270104122414-42c4c3f05c93
+	github.com/structout/structout v0.0.0-20270104130027-cd9db257afb1
 	google.golang.org/genai v1.85.0
 )
 

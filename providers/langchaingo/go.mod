@@ -3,7 +3,7 @@ module github.com/structout/structout/providers/langchaingo
 go 1.26.0
 
 require (
-	github.com/structout/structout v0.0.0-20270104122414-42c4c3f05c93
+	github.com/structout/structout v0.0.0-20270104130027-cd9db257afb1
 	github.com/tmc/langchaingo v0.1.15
 )
 
